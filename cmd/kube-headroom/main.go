@@ -1,0 +1,116 @@
+// Command kube-headroom tells which node is stuck, what holds it, and what that costs per hour.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/promslog"
+	promslogflag "github.com/prometheus/common/promslog/flag"
+	"k8s.io/utils/clock"
+
+	"github.com/kube-headroom/kube-headroom/internal/release"
+)
+
+const (
+	exitNo    = 1
+	exitError = 2
+)
+
+// errNo ends a command that has printed its answer, when that answer is "no".
+var errNo = errors.New("the answer is no")
+
+// process is all that a command may take from its surroundings.
+type process struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	getenv         func(string) string
+	clock          clock.WithTicker
+	log            *slog.Logger
+}
+
+// command pairs a command's flags with what it does once they are parsed.
+type command struct {
+	clause *kingpin.CmdClause
+	run    func(context.Context, *process) error
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal kills a process that is slow to stop.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args, &process{
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
+		getenv: os.Getenv, clock: clock.RealClock{},
+	}))
+}
+
+func newApplication(name string) (*kingpin.Application, *promslog.Config, []command) {
+	app := kingpin.New(name, "Tells which node is stuck, what holds it, and what that costs per hour.")
+	app.Version(release.Current().String()).HelpFlag.Short('h')
+	logging := &promslog.Config{}
+	promslogflag.AddFlags(app, logging)
+	return app, logging, []command{
+		serveCommand(app),
+		metricsCommand(app),
+		reportCommand(app),
+		explainCommand(app),
+		drainCheckCommand(app),
+		pricesCommand(app),
+		rulesCommand(app),
+		dashboardsCommand(app),
+	}
+}
+
+// run executes a command line and returns the exit status.
+func run(ctx context.Context, args []string, p *process) int {
+	name := programName(args[0])
+	app, logging, commands := newApplication(name)
+	answered := false // by --help or --version
+	app.UsageWriter(p.stdout).ErrorWriter(p.stderr).Terminate(func(int) {
+		answered = true
+		app.UsageWriter(io.Discard)
+	})
+	chosen, err := app.Parse(args[1:])
+	if answered {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(p.stderr, "%s: %v; see %s --help\n", name, err, name)
+		return exitError
+	}
+	logging.Writer = p.stderr
+	p.log = promslog.New(logging)
+
+	for _, c := range commands {
+		if c.clause.FullCommand() == chosen {
+			err = c.run(ctx, p)
+		}
+	}
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errNo):
+		return exitNo
+	default:
+		fmt.Fprintf(p.stderr, "%s: %v\n", name, err)
+		return exitError
+	}
+}
+
+// programName is what the user typed, which for a kubectl plugin is not the file's name.
+func programName(path string) string {
+	if strings.TrimSuffix(filepath.Base(path), ".exe") == "kubectl-headroom" {
+		return "kubectl headroom"
+	}
+	return "kube-headroom"
+}
