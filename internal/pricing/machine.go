@@ -1,0 +1,81 @@
+package pricing
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/kube-headroom/kube-headroom/internal/pricing/pricefile"
+)
+
+// Machine is all that a price depends on. Any field may be missing.
+type Machine struct {
+	Provider, Region, Zone, InstanceType string
+	// OS is linux or windows; none means linux.
+	OS string
+	// CapacityType is spot, reserved or on-demand.
+	CapacityType string
+	NodePool     string
+	// Cores and MemoryGiB are the capacity that the node reports.
+	Cores, MemoryGiB float64
+	// Accelerator is the model of the GPUs, as GKE's label spells it.
+	Accelerator string
+	// GPUs counts physical GPUs, however they are sliced.
+	GPUs float64
+	// Annotation is the raw value of kube-headroom/usd-per-hour.
+	Annotation string
+}
+
+// Source says where a price comes from.
+type Source string
+
+// The sources, in the order in which they are asked.
+const (
+	SourceAnnotation Source = "annotation"
+	SourceFile       Source = "file"
+	SourceLive       Source = "live"
+	SourceEstimate   Source = "estimate"
+	SourceUpperBound Source = "upper_bound"
+)
+
+// Price is what a machine costs.
+type Price struct {
+	USDPerHour float64
+	Source     Source
+	// InstanceType is spelled as in the list that knows it.
+	InstanceType string
+}
+
+// normalized fills in what can be told from the machine's other fields.
+func (m Machine) normalized() Machine {
+	m.Provider = pricefile.CanonicalProvider(m.Provider)
+	m.Zone = strings.ToLower(m.Zone)
+	m.Region = cmp.Or(strings.ToLower(m.Region), regionOf(m.Zone))
+	m.OS = cmp.Or(strings.ToLower(m.OS), "linux")
+	m.CapacityType = cmp.Or(m.CapacityType, "on-demand")
+	for _, size := range []*float64{&m.Cores, &m.MemoryGiB, &m.GPUs} {
+		if !(*size > 0 && *size < math.MaxInt32) {
+			*size = 0
+		}
+	}
+	return m
+}
+
+// regionOf reads the region in a zone such as us-west-2a, us-central1-a or eastus-1.
+func regionOf(zone string) string {
+	dash := strings.LastIndexByte(zone, '-')
+	if dash < 0 {
+		return ""
+	}
+	switch last := zone[dash+1:]; {
+	case len(last) == 1:
+		return zone[:dash]
+	case len(last) == 2 && last[0] <= '9' && last[1] >= 'a':
+		return zone[:len(zone)-1]
+	}
+	return ""
+}
+
+func (m Machine) key(instanceType string) pricefile.Key {
+	return pricefile.Key{Provider: m.Provider, Region: m.Region, Zone: m.Zone, OS: m.OS, InstanceType: instanceType}
+}

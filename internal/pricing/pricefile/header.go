@@ -1,0 +1,113 @@
+package pricefile
+
+import (
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	separators = ",;\t|"
+	// maxTitleLines bounds the search for the header.
+	maxTitleLines = 200
+)
+
+// header says where a file keeps what.
+type header struct {
+	line      int
+	separator rune
+	names     []string
+	keys      []placed[keyColumn]
+	prices    []placed[priceColumn]
+	ignored   []string
+}
+
+// placed is a column with its position in the file.
+type placed[C any] struct {
+	column C
+	at     int
+}
+
+// findHeader returns the first line that names a price column, and the text after it.
+func findHeader(text string) (*header, string, error) {
+	for line := 1; line <= maxTitleLines && text != ""; line++ {
+		var first string
+		first, text, _ = strings.Cut(text, "\n")
+		var best *header
+		for _, separator := range separators {
+			names, err := newReader(first, separator).Read()
+			if err != nil {
+				continue
+			}
+			h := newHeader(names, line, separator)
+			if len(h.prices) > 0 && (best == nil || h.known() > best.known()) {
+				best = h
+			}
+		}
+		if best != nil {
+			return best, text, best.check()
+		}
+	}
+	return nil, "", fmt.Errorf("line 1: found no header; start with a line that names the columns %s and %s", typeColumn, onDemandColumn)
+}
+
+func newHeader(names []string, line int, separator rune) *header {
+	h := &header{line: line, separator: separator}
+	keys, prices := keyColumns(), priceColumns()
+	for at, name := range names {
+		short := letters(name)
+		h.names = append(h.names, short)
+		if i := slices.IndexFunc(keys, func(c keyColumn) bool { return letters(c.name) == short }); i >= 0 {
+			h.keys = append(h.keys, placed[keyColumn]{keys[i], at})
+		} else if i := slices.IndexFunc(prices, func(c priceColumn) bool { return letters(c.name) == short }); i >= 0 {
+			h.prices = append(h.prices, placed[priceColumn]{prices[i], at})
+		} else if short != "" {
+			h.ignored = append(h.ignored, clean(name))
+		}
+	}
+	return h
+}
+
+func (h *header) known() int { return len(h.keys) + len(h.prices) }
+
+func (h *header) check() error {
+	var names []string
+	for _, k := range h.keys {
+		names = append(names, k.column.name)
+	}
+	bySize := false
+	for _, p := range h.prices {
+		names = append(names, p.column.name)
+		bySize = bySize || p.column.name != onDemandColumn && p.column.name != spotColumn
+	}
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return fmt.Errorf("line %d: the column %s is there twice; remove one", h.line, name)
+		}
+	}
+	// With this column misspelled, every row would price every node.
+	if !bySize && !slices.Contains(names, typeColumn) {
+		return fmt.Errorf("line %d: the column %s is missing; add it, and leave a cell empty to match any type", h.line, typeColumn)
+	}
+	return nil
+}
+
+// repeatedBy reports whether a record is the header again, as in files that were joined.
+func (h *header) repeatedBy(record []string) bool {
+	at := h.prices[0].at
+	if at >= len(record) || len(record[at]) < len(h.names[at]) {
+		return false
+	}
+	return slices.EqualFunc(record, h.names, func(cell, name string) bool { return letters(cell) == name })
+}
+
+func newReader(text string, separator rune) *csv.Reader {
+	r := csv.NewReader(strings.NewReader(text))
+	r.Comma = separator
+	r.FieldsPerRecord = -1
+	r.LazyQuotes = true
+	r.TrimLeadingSpace = separator != '\t'
+	r.ReuseRecord = true
+	return r
+}
