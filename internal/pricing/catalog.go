@@ -2,7 +2,6 @@
 package pricing
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/kube-headroom/kube-headroom/internal/pricing/pricefile"
+	"github.com/kube-headroom/kube-headroom/internal/pricing/ratecard"
 )
 
 // maxComplaints bounds the memory and the log lines spent on bad annotations.
@@ -22,6 +22,8 @@ type Config struct {
 	Files      []string
 	Discounts  []Discount
 	Surcharges []Surcharge
+	// Card is the built-in one if nil.
+	Card *ratecard.Card
 }
 
 // Status is the state of one source of prices for one provider.
@@ -41,11 +43,14 @@ type Catalog struct {
 	clock      clock.WithTicker
 	log        *slog.Logger
 	files      *files
+	card       *ratecard.Card
 	discounts  []Discount
 	surcharges []Surcharge
 
 	mu             sync.Mutex
 	badAnnotations map[string]bool
+	// estimated holds the providers that the card has been used for.
+	estimated map[string]bool
 }
 
 // New reads the price files, and fails if one is bad.
@@ -57,34 +62,43 @@ func New(cfg Config, clk clock.WithTicker, log *slog.Logger) (*Catalog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading prices: %w", err)
 	}
+	if cfg.Card == nil {
+		cfg.Card = ratecard.Load()
+	}
 	return &Catalog{
-		clock: clk, log: log, files: files,
-		discounts: cfg.Discounts, surcharges: cfg.Surcharges, badAnnotations: map[string]bool{},
+		clock: clk, log: log, files: files, card: cfg.Card, discounts: cfg.Discounts, surcharges: cfg.Surcharges,
+		badAnnotations: map[string]bool{}, estimated: map[string]bool{},
 	}, nil
 }
 
 // Price asks each source in turn. It does no I/O.
 func (c *Catalog) Price(m Machine) (Price, bool) {
 	m = m.normalized()
-	table := c.files.current.Load().table
-	name, _ := table.Spelling(m.InstanceType)
-	name = cmp.Or(name, m.InstanceType)
+	if m.Provider == "" {
+		m.Provider = c.card.ProviderOf(m.Region, m.InstanceType)
+	}
+	l := lookup{Machine: m, file: c.files.current.Load().table, card: c.card}
 	if usd, ok := c.annotated(m.Annotation); ok {
-		return Price{usd, SourceAnnotation, name}, true
+		return Price{usd, SourceAnnotation, l.spelling()}, true
 	}
-	listed := func(spot bool) (float64, bool) {
-		if row := cmp.Or(table.Find(m.key(m.InstanceType), spot), table.Find(m.key(""), spot)); row != nil {
-			return row.Rate(spot).For(m.Cores, m.MemoryGiB, m.GPUs)
-		}
-		return 0, false
+	spot := m.CapacityType == "spot"
+	q, ok := l.price(spot)
+	bounded := spot && !ok
+	if bounded {
+		q, ok = l.price(false)
 	}
-	if usd, ok := listed(m.CapacityType == "spot"); ok {
-		return Price{c.adjust(m, usd), SourceFile, name}, true
+	if !ok {
+		return Price{}, false
 	}
-	if usd, ok := listed(false); ok {
-		return Price{c.adjust(m, usd), SourceUpperBound, name}, true
+	if q.source == SourceEstimate {
+		c.mu.Lock()
+		c.estimated[m.Provider] = true
+		c.mu.Unlock()
 	}
-	return Price{}, false
+	if bounded {
+		q.source = SourceUpperBound
+	}
+	return Price{c.adjust(m, q.usd), q.source, l.spelling()}, true
 }
 
 // annotated reads a node's own price. That is final: no discount or surcharge applies to it.
@@ -105,9 +119,17 @@ func (c *Catalog) annotated(value string) (float64, bool) {
 	return 0, false
 }
 
-// Status lists the sources, each provider and source once.
+// Status lists each provider and source once. Live prices and estimates appear once Price has needed them.
 func (c *Catalog) Status() []Status {
-	return c.files.status()
+	all := c.files.status()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, p := range c.card.Providers {
+		if c.estimated[p.Name] {
+			all = append(all, Status{Provider: p.Name, Source: SourceEstimate, AsOf: c.card.Date})
+		}
+	}
+	return all
 }
 
 // Run keeps the prices current until ctx ends.
