@@ -1,0 +1,42 @@
+# RACE=1 turns on the race detector, and ARGS goes to the command behind a target:
+#   make e2e RACE=1 ARGS='-run Karpenter -v'
+race := $(if $(filter 1,$(RACE)),-race)
+
+control_plane := kube-apiserver kube-controller-manager kube-scheduler kubectl
+
+.PHONY: build test e2e lint generate demo dist bench tools clean
+
+build:
+	go build -o bin/kube-headroom ./cmd/kube-headroom
+
+test:
+	go test $(race) -timeout 20m $(ARGS) ./...
+
+# The tests mostly wait, so more of them run at once than there are cores.
+e2e: tools
+	go build $(race) -o .cache/bin/kube-headroom ./cmd/kube-headroom
+	KUBE_HEADROOM_BIN='$(CURDIR)/.cache/bin/kube-headroom' \
+		go test -tags e2e -count 1 -parallel 4 -timeout 20m $(ARGS) ./test/e2e
+
+lint:
+	@tools/install golangci-lint
+	PATH="$(CURDIR)/.cache/bin:$$PATH" golangci-lint run $(ARGS)
+
+generate:
+	go generate ./...
+
+demo:
+	go run ./test/demo $(ARGS)
+
+dist:
+	deploy/dist.sh $(ARGS)
+
+bench:
+	@tools/install $(control_plane)
+	@go run ./test/bench $(ARGS)
+
+tools:
+	@tools/install $(control_plane) helm kustomize
+
+clean:
+	rm -rf .cache bin dist

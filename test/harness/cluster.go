@@ -1,0 +1,189 @@
+// Package harness runs the real neighbours of kube-headroom on loopback: a Kubernetes control plane
+// without kubelets, Prometheus and Alertmanager, and the exporter itself.
+//
+//	c := harness.StartCluster(t, harness.ClusterOptions{})
+//	c.CreateNode(t, harness.Node("a", "4", "16Gi"))
+//	e := harness.StartExporter(t, "--kubeconfig", c.Kubeconfig)
+//	e.WaitFor(t, `headroom_node_allocatable{node="a",resource="cpu"}`, 4)
+//
+// Whatever goes wrong ends the test, and whatever was started ends with it.
+package harness
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"path/filepath"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	policyclient "k8s.io/client-go/kubernetes/typed/policy/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/kube-headroom/kube-headroom/test/harness/program"
+)
+
+// T is a *testing.T, or what [program.Main] gives to a plain program.
+type T = program.T
+
+// LimitedUser has no rights until a test binds a role to it.
+const LimitedUser = "limited"
+
+// ClusterOptions chooses the parts of a control plane. The zero value is etcd and the API server alone.
+type ClusterOptions struct {
+	// Controllers are run by kube-controller-manager: "disruption", "replicaset", "daemonset", ...
+	Controllers []string
+	// Scheduler starts kube-scheduler.
+	Scheduler bool
+	// NoStreamingLists makes informers fall back to LIST, as they do on older clusters.
+	NoStreamingLists bool
+	// APIServerFlags and EtcdFlags come after the harness's own.
+	APIServerFlags, EtcdFlags []string
+}
+
+// Cluster is a running control plane. Its clients are an administrator's.
+type Cluster struct {
+	Config  *rest.Config
+	Core    coreclient.CoreV1Interface
+	Apps    appsclient.AppsV1Interface
+	Policy  policyclient.PolicyV1Interface
+	Dynamic dynamic.Interface
+
+	// Kubeconfig is the path of an administrator's kubeconfig, and LimitedKubeconfig that of [LimitedUser].
+	Kubeconfig, LimitedKubeconfig string
+	// APIServer is the current kube-apiserver process.
+	APIServer *program.Process
+
+	etcdURL        string
+	apiServerFlags []string
+}
+
+// StartCluster starts a control plane, and returns once its API server is ready.
+func StartCluster(t T, options ClusterOptions) *Cluster {
+	t.Helper()
+	address, certs := program.FreeAddress(t), t.TempDir()
+	admin, limited := rand.Text(), rand.Text()
+	c := &Cluster{
+		etcdURL: "http://" + program.FreeAddress(t),
+		Config: &rest.Config{
+			Host:            "https://" + address,
+			BearerToken:     admin,
+			TLSClientConfig: rest.TLSClientConfig{CAFile: filepath.Join(certs, "apiserver.crt")},
+			QPS:             -1,
+			WarningHandler:  rest.NoWarnings{},
+		},
+	}
+	c.Kubeconfig, c.LimitedKubeconfig = c.KubeconfigFor(t, admin), c.KubeconfigFor(t, limited)
+
+	etcd := program.Start(t, program.Command(t, "etcd", append([]string{
+		"--data-dir=" + filepath.Join(t.TempDir(), "etcd"), "--unsafe-no-fsync", "--log-level=warn",
+		"--listen-client-urls=" + c.etcdURL, "--advertise-client-urls=" + c.etcdURL,
+		"--listen-peer-urls=http://" + program.FreeAddress(t),
+	}, options.EtcdFlags...)...))
+	etcd.Await(t, answers(t, c.etcdURL+"/health"))
+
+	host, port, err := net.SplitHostPort(address)
+	program.Check(t, err, "choosing the API server's port")
+	key := writeSigningKey(t)
+	tokens := fmt.Sprintf("%s,admin,1,system:masters\n%s,%s,2\n", admin, limited, LimitedUser)
+	c.apiServerFlags = []string{
+		"--etcd-servers=" + c.etcdURL,
+		"--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port, "--cert-dir=" + certs,
+		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged",
+		"--authorization-mode=RBAC", "--token-auth-file=" + program.WriteFile(t, "tokens.csv", tokens),
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file=" + key, "--service-account-signing-key-file=" + key,
+		// Both wait for controllers that are not running.
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+	}
+	if options.NoStreamingLists {
+		c.apiServerFlags = append(c.apiServerFlags, "--feature-gates=WatchList=false")
+	}
+	c.apiServerFlags = append(c.apiServerFlags, options.APIServerFlags...)
+	c.StartAPIServer(t)
+
+	c.Core, c.Apps = coreclient.NewForConfigOrDie(c.Config), appsclient.NewForConfigOrDie(c.Config)
+	c.Policy, c.Dynamic = policyclient.NewForConfigOrDie(c.Config), dynamic.NewForConfigOrDie(c.Config)
+	c.CreateNamespace(t, metav1.NamespaceDefault)
+
+	if len(options.Controllers) > 0 {
+		c.StartControllers(t, options.Controllers...)
+	}
+	if options.Scheduler {
+		c.startComponent(t, "kube-scheduler")
+	}
+	return c
+}
+
+// StopAPIServer kills the API server, as in an outage.
+func (c *Cluster) StopAPIServer() { c.APIServer.Kill() }
+
+// StartAPIServer brings a stopped API server back at the same address, and waits until it is ready.
+func (c *Cluster) StartAPIServer(t T) {
+	t.Helper()
+	c.APIServer = program.Start(t, program.Command(t, "kube-apiserver", c.apiServerFlags...))
+	c.APIServer.Await(t, func() error {
+		// The certificate does not exist until the server has written it.
+		client, err := coreclient.NewForConfig(c.Config)
+		if err != nil {
+			return err
+		}
+		return client.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
+	})
+}
+
+// StartControllers starts a kube-controller-manager, for a test that wants one later or wants to stop it.
+func (c *Cluster) StartControllers(t T, names ...string) *program.Process {
+	t.Helper()
+	return c.startComponent(t, "kube-controller-manager", "--controllers="+strings.Join(names, ","))
+}
+
+func (c *Cluster) startComponent(t T, name string, flags ...string) *program.Process {
+	t.Helper()
+	return program.Start(t, program.Command(t, name, append(flags, "--kubeconfig="+c.Kubeconfig,
+		"--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000")...))
+}
+
+// Kubectl runs a kubectl command that must succeed, as the administrator, and returns its output.
+func (c *Cluster) Kubectl(t T, args ...string) string {
+	t.Helper()
+	return program.Output(t, "kubectl", append([]string{"--kubeconfig=" + c.Kubeconfig}, args...)...)
+}
+
+// Token returns a token of an existing ServiceAccount.
+func (c *Cluster) Token(t T, namespace, serviceAccount string) string {
+	t.Helper()
+	request, err := c.Core.ServiceAccounts(namespace).CreateToken(t.Context(), serviceAccount,
+		&authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	program.Check(t, err, "asking for a token")
+	return request.Status.Token
+}
+
+// KubeconfigFor writes a kubeconfig that signs in with token, and returns its path.
+func (c *Cluster) KubeconfigFor(t T, token string) string {
+	t.Helper()
+	return program.WriteFile(t, "kubeconfig", fmt.Sprintf(`apiVersion: v1
+kind: Config
+clusters: [{name: local, cluster: {server: %q, certificate-authority: %q}}]
+users: [{name: local, user: {token: %q}}]
+contexts: [{name: local, context: {cluster: local, user: local}}]
+current-context: local
+`, c.Config.Host, c.Config.CAFile, token))
+}
+
+func writeSigningKey(t T) string {
+	t.Helper()
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	program.Check(t, err, "generating a signing key")
+	der, err := x509.MarshalECPrivateKey(key)
+	program.Check(t, err, "encoding the signing key")
+	return program.WriteFile(t, "sa.key", string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})))
+}
