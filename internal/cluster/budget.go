@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"time"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+)
+
+// Budget is what is kept of a PodDisruptionBudget.
+type Budget struct {
+	Namespace, Name string
+	Created         time.Time
+	// Selector selects nothing where the spec's is nil or does not parse, as in the Eviction API.
+	Selector                     labels.Selector
+	MinAvailable, MaxUnavailable *intstr.IntOrString
+	// AlwaysAllowUnready is unhealthyPodEvictionPolicy: AlwaysAllow.
+	AlwaysAllowUnready bool
+	// Intended is the annotation by which owners say that they mean the budget to allow nothing.
+	Intended bool
+
+	Expected, Desired, Healthy, Allowed int32
+	// Stale means that the controller has not yet seen the current spec.
+	Stale bool
+	// SyncFailed means that the controller could not count the pods; the counts are then out of date.
+	SyncFailed  bool
+	SyncMessage string
+	// ClosedSince is since when no disruption has been allowed, where the status says so.
+	ClosedSince time.Time
+}
+
+// Key implements Record.
+func (b *Budget) Key() Key { return Key{Budgets, b.Namespace, b.Name} }
+
+// Budget converts a policy/v1 PodDisruptionBudget.
+func (*Converter) Budget(pdb *policyv1.PodDisruptionBudget) *Budget {
+	selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
+	if err != nil {
+		selector = labels.Nothing()
+	}
+	b := &Budget{
+		Namespace:          pdb.Namespace,
+		Name:               pdb.Name,
+		Created:            timeOf(&pdb.CreationTimestamp),
+		Selector:           selector,
+		MinAvailable:       pdb.Spec.MinAvailable,
+		MaxUnavailable:     pdb.Spec.MaxUnavailable,
+		AlwaysAllowUnready: ptr.Deref(pdb.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow,
+		Intended:           pdb.Annotations["kube-headroom/intended"] == "true",
+		Expected:           pdb.Status.ExpectedPods,
+		Desired:            pdb.Status.DesiredHealthy,
+		Healthy:            pdb.Status.CurrentHealthy,
+		Allowed:            pdb.Status.DisruptionsAllowed,
+		Stale:              pdb.Status.ObservedGeneration < pdb.Generation,
+	}
+	if c := meta.FindStatusCondition(pdb.Status.Conditions, policyv1.DisruptionAllowedCondition); c != nil && c.Status == metav1.ConditionFalse {
+		b.ClosedSince = timeOf(&c.LastTransitionTime)
+		if c.Reason == policyv1.SyncFailedReason {
+			b.SyncFailed, b.SyncMessage = true, c.Message
+		}
+	}
+	return b
+}

@@ -1,0 +1,89 @@
+package cluster
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Claim is what is kept of a Karpenter NodeClaim, or of the Machine that preceded it.
+type Claim struct {
+	Kind      Kind
+	Name, UID string
+	Instance
+	NodeName         string
+	Created, Deleted time.Time
+
+	StartupTaints []corev1.Taint
+	// Requests names the resources that the node must register before it counts as initialized.
+	Requests              Resources
+	Capacity, Allocatable Resources
+
+	// HasGracePeriod means that spec.terminationGracePeriod is set, and GracePeriod is its length.
+	HasGracePeriod bool
+	GracePeriod    time.Duration
+	// Deadline is when Karpenter deletes whatever still runs, once it is terminating the claim.
+	Deadline time.Time
+
+	Launched, Registered, Initialized             Condition
+	Drifted, VolumesDetached, InstanceTerminating Condition
+
+	// Flaws describes each field that could not be read.
+	Flaws []string
+}
+
+// Key implements Record.
+func (c *Claim) Key() Key { return Key{Kind: c.Kind, Name: c.Name} }
+
+// Billed reports whether a machine has been started for the claim.
+func (c *Claim) Billed() bool { return c.ProviderID != "" || c.Launched.True() }
+
+func (c *Converter) claim(kind Kind, f *fields) *Claim {
+	annotations := get[map[string]string](f, "metadata.annotations")
+	claim := &Claim{
+		Kind:          kind,
+		Name:          f.object.GetName(),
+		UID:           string(f.object.GetUID()),
+		Instance:      c.instanceOf(get[string](f, "status.providerID"), get[map[string]string](f, "metadata.labels"), annotations),
+		NodeName:      get[string](f, "status.nodeName"),
+		Created:       f.time("metadata.creationTimestamp"),
+		Deleted:       f.time("metadata.deletionTimestamp"),
+		StartupTaints: taintsOf(get[[]corev1.Taint](f, "spec.startupTaints")),
+		Requests:      f.resources("spec.resources.requests"),
+		Capacity:      f.resources("status.capacity"),
+		Allocatable:   f.resources("status.allocatable"),
+	}
+	if period := get[*metav1.Duration](f, "spec.terminationGracePeriod"); period != nil {
+		claim.HasGracePeriod, claim.GracePeriod = true, period.Duration
+	}
+	const deadlineAnnotation = "karpenter.sh/nodeclaim-termination-timestamp"
+	if text, ok := annotations[deadlineAnnotation]; ok {
+		deadline, err := time.Parse(time.RFC3339, text)
+		if err != nil {
+			f.flaw("annotation "+deadlineAnnotation, "not an RFC 3339 time")
+		}
+		claim.Deadline = deadline.UTC()
+	}
+	conditions := conditionsOf(f)
+	claim.Launched, claim.Registered, claim.Initialized = conditions["Launched"], conditions["Registered"], conditions["Initialized"]
+	claim.Drifted, claim.VolumesDetached, claim.InstanceTerminating = conditions["Drifted"], conditions["VolumesDetached"], conditions["InstanceTerminating"]
+	claim.Flaws = f.flaws
+	return claim
+}
+
+// conditionsOf reads each condition by itself, under the name it has in v1.
+func conditionsOf(f *fields) map[string]Condition {
+	conditions := map[string]Condition{}
+	for _, raw := range get[[]json.RawMessage](f, "status.conditions") {
+		var c metav1.Condition
+		if err := json.Unmarshal(raw, &c); err != nil {
+			f.flaw("status.conditions", "an entry is not a condition")
+			continue
+		}
+		conditions[strings.TrimPrefix(c.Type, "Machine")] = Condition{c.Status, c.Reason, timeOf(&c.LastTransitionTime)}
+	}
+	return conditions
+}

@@ -1,0 +1,156 @@
+package cluster
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// CapacityType is how a machine is bought.
+type CapacityType string
+
+// The capacity types.
+const (
+	OnDemand CapacityType = "on-demand"
+	Spot     CapacityType = "spot"
+	Reserved CapacityType = "reserved"
+)
+
+// Instance is the machine behind a node or a claim, read from any platform's labels.
+// A field is empty where they do not say.
+type Instance struct {
+	ProviderID, Provider string
+	Region, Zone         string
+	Type                 string
+	CapacityType         CapacityType
+	OS, Arch             string
+	// Pool is the name that users see. KarpenterPool differs from it only where a pool label of their own applies.
+	Pool, KarpenterPool string
+	// Accelerator is the model of the attached GPUs, in GKE's spelling.
+	Accelerator string
+	// PhysicalGPUs is their number, where a label gives it, and GPUSharing is how many pods may share each.
+	PhysicalGPUs, GPUSharing int64
+	// PriceAnnotation is the raw value of kube-headroom/usd-per-hour.
+	PriceAnnotation string
+}
+
+func (c *Converter) instanceOf(providerID string, labels, annotations map[string]string) Instance {
+	first := func(keys ...string) string {
+		for _, key := range keys {
+			if value := labels[key]; value != "" {
+				return value
+			}
+		}
+		return ""
+	}
+	count := func(keys ...string) int64 {
+		n, _ := strconv.ParseUint(first(keys...), 10, 16) // zero stands for unknown
+		return int64(n)
+	}
+	i := Instance{
+		ProviderID:      providerID,
+		Provider:        providerOf(providerID, labels),
+		Region:          first(corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion),
+		Zone:            cmp.Or(first(corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone), zoneOf(providerID)),
+		Type:            first(corev1.LabelInstanceTypeStable, corev1.LabelInstanceType),
+		CapacityType:    capacityTypeOf(labels),
+		OS:              first(corev1.LabelOSStable, "beta.kubernetes.io/os"),
+		Arch:            first(corev1.LabelArchStable, "beta.kubernetes.io/arch"),
+		KarpenterPool:   first("karpenter.sh/nodepool", "karpenter.sh/provisioner-name"),
+		Accelerator:     first("cloud.google.com/gke-accelerator"),
+		PhysicalGPUs:    count("cloud.google.com/gke-accelerator-count", "nvidia.com/gpu.count"),
+		GPUSharing:      count("cloud.google.com/gke-max-shared-clients-per-gpu", "nvidia.com/gpu.replicas"),
+		PriceAnnotation: annotations["kube-headroom/usd-per-hour"],
+	}
+	i.Region = cmp.Or(i.Region, regionOf(i.Provider, i.Zone))
+	i.Pool = cmp.Or(
+		first(c.poolLabels...),
+		i.KarpenterPool,
+		first("eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "kops.k8s.io/instancegroup",
+			"cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool",
+			"hcloud/node-group", "doks.digitalocean.com/node-pool", "k8s.scaleway.com/pool"),
+		annotations["cluster.x-k8s.io/owner-name"],
+		annotations["oci.oraclecloud.com/node-pool-id"],
+	)
+	return i
+}
+
+// providerOf falls back to labels, since the cloud controller sets the providerID only after the node has registered.
+func providerOf(providerID string, labels map[string]string) string {
+	if scheme, _, ok := strings.Cut(providerID, "://"); ok {
+		if scheme == "gce" {
+			return "gcp"
+		}
+		return scheme
+	}
+	if strings.HasPrefix(providerID, "ocid1.") {
+		return "oci"
+	}
+	for _, hint := range [...]struct{ label, provider string }{
+		{"eks.amazonaws.com/nodegroup", "aws"},
+		{"karpenter.k8s.aws/instance-family", "aws"},
+		{"kubernetes.azure.com/cluster", "azure"},
+		{"kubernetes.azure.com/agentpool", "azure"},
+		{"cloud.google.com/gke-nodepool", "gcp"},
+	} {
+		if _, ok := labels[hint.label]; ok {
+			return hint.provider
+		}
+	}
+	return ""
+}
+
+// zoneOf reads aws:///ZONE/ID and gce://PROJECT/ZONE/NAME.
+func zoneOf(providerID string) string {
+	if parts := strings.Split(providerID, "/"); len(parts) >= 5 && (parts[0] == "aws:" || parts[0] == "gce:") {
+		return parts[3]
+	}
+	return ""
+}
+
+// regionOf cuts the region from zones such as us-west-2b, us-central1-a and eastus-1.
+func regionOf(provider, zone string) string {
+	switch provider {
+	case "aws":
+		// A Local Zone (us-west-2-lax-1a) has more parts, and prices of its own.
+		if strings.Count(strings.Replace(zone, "-gov-", "-", 1), "-") == 2 {
+			return strings.TrimRight(zone, "abcdefghijklmnopqrstuvwxyz")
+		}
+	case "gcp", "azure":
+		if i := strings.LastIndexByte(zone, '-'); i > 0 {
+			return zone[:i]
+		}
+	}
+	return ""
+}
+
+func capacityTypeOf(labels map[string]string) CapacityType {
+	// Karpenter's label comes first: it follows the machine, while others may be copied from a template.
+	switch bought := CapacityType(labels["karpenter.sh/capacity-type"]); bought {
+	case Spot, Reserved, OnDemand:
+		return bought
+	}
+	if _, ok := labels["cluster.x-k8s.io/interruptible"]; ok {
+		return Spot
+	}
+	for _, spot := range [...]struct{ label, value string }{
+		{"eks.amazonaws.com/capacityType", "spot"},
+		{"lifecycle", "ec2spot"},
+		{"lifecycle", "spot"},
+		{"node.kubernetes.io/lifecycle", "spot"},
+		{"node-role.kubernetes.io/spot-worker", "true"},
+		{"cloud.google.com/gke-spot", "true"},
+		{"cloud.google.com/gke-preemptible", "true"},
+		{"cloud.google.com/gke-provisioning", "spot"},
+		{"cloud.google.com/gke-provisioning", "preemptible"},
+		{"kubernetes.azure.com/scalesetpriority", "spot"},
+		{"kubernetes.azure.com/priority", "spot"},
+	} {
+		if strings.EqualFold(labels[spot.label], spot.value) {
+			return Spot
+		}
+	}
+	return OnDemand
+}

@@ -1,0 +1,101 @@
+package cluster
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// NodeClass is what a Karpenter node class says about the size of its nodes.
+type NodeClass struct {
+	Kind     Kind
+	Name     string
+	Provider string
+	// Family is the AMI family in lower case, such as al2023 or bottlerocket.
+	Family string
+	// Disk is the size of the volume that holds ephemeral storage, or zero for the default.
+	Disk int64
+	// DiskUnknown means that the size is set where we cannot see it, or could not be read.
+	DiskUnknown bool
+	Kubelet     Kubelet
+
+	// Flaws describes each field that could not be read.
+	Flaws []string
+}
+
+// Kubelet holds the settings that decide a node's allocatable. Nil means the default.
+type Kubelet struct {
+	MaxPods, PodsPerCore         *int64
+	KubeReserved, SystemReserved corev1.ResourceList
+	EvictionHard                 map[string]string
+	// Unreadable means that the settings are flawed.
+	Unreadable bool `json:"-"`
+}
+
+// Key implements Record.
+func (c *NodeClass) Key() Key { return Key{Kind: c.Kind, Name: c.Name} }
+
+func nodeClassOf(kind Kind, f *fields) *NodeClass {
+	var c *NodeClass
+	if kind == AKSNodeClasses {
+		gigabytes, ok := read[int32](f, "spec.osDiskSizeGB")
+		c = &NodeClass{Provider: "azure", Disk: int64(gigabytes) << 30, DiskUnknown: !ok}
+		c.Kubelet.MaxPods, ok = read[*int64](f, "spec.maxPods")
+		c.Kubelet.Unreadable = !ok
+	} else {
+		c = awsClassOf(f, "spec.")
+		c.Kubelet = kubeletOf(f, "spec.kubelet")
+	}
+	c.Kind, c.Name, c.Flaws = kind, f.object.GetName(), f.flaws
+	return c
+}
+
+func kubeletOf(f *fields, path string) Kubelet {
+	kubelet, ok := read[Kubelet](f, path)
+	kubelet.Unreadable = !ok
+	return kubelet
+}
+
+type blockDevice struct {
+	DeviceName string
+	RootVolume bool
+	EBS        struct{ VolumeSize resource.Quantity }
+}
+
+func awsClassOf(f *fields, spec string) *NodeClass {
+	c := &NodeClass{Provider: "aws", Family: strings.ToLower(get[string](f, spec+"amiFamily"))}
+	for _, term := range get[[]struct{ Alias string }](f, spec+"amiSelectorTerms") {
+		if family, _, _ := strings.Cut(term.Alias, "@"); family != "" {
+			c.Family = family
+		}
+	}
+	devices, ok := read[[]blockDevice](f, spec+"blockDeviceMappings")
+	c.Disk = ephemeralDisk(c.Family, devices)
+	c.DiskUnknown = !ok || get[string](f, spec+"launchTemplate") != "" || get[string](f, spec+"instanceStorePolicy") != ""
+	return c
+}
+
+// ephemeralDisk picks the volume as Karpenter does.
+func ephemeralDisk(family string, devices []blockDevice) int64 {
+	name := "/dev/xvda"
+	switch {
+	case family == "custom" && len(devices) > 0:
+		name = devices[len(devices)-1].DeviceName
+	case family == "bottlerocket":
+		name = "/dev/xvdb"
+	case family == "ubuntu", strings.HasPrefix(family, "windows"):
+		name = "/dev/sda1"
+	}
+	var size int64
+	for _, device := range devices {
+		bytes := scaled(corev1.ResourceEphemeralStorage, device.EBS.VolumeSize)
+		if device.RootVolume && bytes > 0 {
+			return bytes
+		}
+		if device.DeviceName == name {
+			size = bytes
+		}
+	}
+	return size
+}

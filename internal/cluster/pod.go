@@ -1,0 +1,228 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
+)
+
+// Pod is what is kept of a pod. What replicas have in common is in Traits, which they share.
+type Pod struct {
+	*Traits
+	Name string
+	// Node is where the pod is bound or, for a daemon pod that is not Bound, the node it is meant for.
+	Node string
+
+	Created, Started Stamp
+	// Deleted is the deletionTimestamp: the end of the grace period, not the time of the request.
+	Deleted Stamp
+	// Unschedulable is when the scheduler first turned the pod down, while that stands.
+	Unschedulable Stamp
+
+	Phase        Phase
+	Bound, Ready bool
+}
+
+// Traits is the part of a pod that its replicas share, so analyses may cache by its address.
+type Traits struct {
+	Namespace string
+	Labels    Labels
+	Owner     Owner
+	// Requests is what the scheduler books, one pod slot included.
+	Requests Resources
+	// Limits sums the limits that are set.
+	Limits      Resources
+	Tolerations []corev1.Toleration
+	Finalizers  []string
+	// GraceSeconds is the grace period of the deletion under way, or else the spec's.
+	GraceSeconds int64
+
+	// DoNotDisrupt is the raw value of Karpenter's annotation; its older do-not-evict reads as "true".
+	DoNotDisrupt string
+	// SafeToEvict is the raw value of the cluster autoscaler's annotation.
+	SafeToEvict string
+
+	Mirror bool
+	// Critical pods have a system priority class, and are the last that Karpenter evicts.
+	Critical bool
+	// MemoryUnbounded means that a container which keeps running has no memory limit, and nor has the pod.
+	MemoryUnbounded bool
+	// EmptyDir means any emptyDir volume, which kubectl drain asks about.
+	EmptyDir bool
+	// LocalStorage means a hostPath or disk-backed emptyDir that the cluster autoscaler was not told to disregard.
+	LocalStorage bool
+}
+
+// Owner is a pod's controller. The zero value means that it has none.
+type Owner struct {
+	Group, Kind, Name string
+}
+
+// Phase is a pod's phase, in a byte.
+type Phase uint8
+
+// The phases. Running stands for Unknown too, which the Eviction API treats alike.
+const (
+	Running Phase = iota
+	Pending
+	Finished // Succeeded or Failed
+)
+
+// Key implements Record.
+func (p *Pod) Key() Key { return Key{Pods, p.Namespace, p.Name} }
+
+// Terminating reports whether the pod's deletion has been requested.
+func (p *Pod) Terminating() bool { return p.Deleted != 0 }
+
+// IsDaemon reports whether a built-in DaemonSet controls the pod.
+func (t *Traits) IsDaemon() bool {
+	return t.Owner.Kind == "DaemonSet" && (t.Owner.Group == "apps" || t.Owner.Group == "extensions")
+}
+
+// IsWorkload reports whether the pod is on its node by choice of the scheduler, unlike daemon and static pods.
+func (t *Traits) IsWorkload() bool { return !t.IsDaemon() && !t.Mirror }
+
+// Tolerates reports whether the pod tolerates a taint.
+func (t *Traits) Tolerates(taint *corev1.Taint) bool { return Tolerates(t.Tolerations, taint) }
+
+// Pod converts a pod.
+func (c *Converter) Pod(pod *corev1.Pod) *Pod {
+	p := &Pod{
+		Traits:  c.traits.share(traitsOf(pod)),
+		Name:    pod.Name,
+		Node:    pod.Spec.NodeName,
+		Bound:   pod.Spec.NodeName != "",
+		Created: stampOf(&pod.CreationTimestamp),
+		Started: stampOf(pod.Status.StartTime),
+		Deleted: stampOf(pod.DeletionTimestamp),
+		Phase:   phaseOf(pod.Status.Phase),
+	}
+	if !p.Bound && p.IsDaemon() {
+		p.Node = targetNode(pod.Spec.Affinity)
+	}
+	for i := range pod.Status.Conditions {
+		switch condition := &pod.Status.Conditions[i]; {
+		case condition.Type == corev1.PodReady:
+			p.Ready = condition.Status == corev1.ConditionTrue
+		case condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable && !p.Bound:
+			// A pod that was gated first keeps that transition time, which is the best there is.
+			p.Unschedulable = max(stampOf(&condition.LastTransitionTime), p.Created, 1)
+		}
+	}
+	return p
+}
+
+func phaseOf(phase corev1.PodPhase) Phase {
+	switch phase {
+	case corev1.PodPending:
+		return Pending
+	case corev1.PodSucceeded, corev1.PodFailed:
+		return Finished
+	default:
+		return Running
+	}
+}
+
+func traitsOf(pod *corev1.Pod) *Traits {
+	t := &Traits{
+		Namespace:       pod.Namespace,
+		Labels:          NewLabels(pod.Labels),
+		Requests:        requestsOf(pod),
+		Limits:          NewResources(resourcehelper.PodLimits(pod, schedulerOptions())),
+		Tolerations:     pod.Spec.Tolerations,
+		Finalizers:      pod.Finalizers,
+		GraceSeconds:    ptr.Deref(pod.DeletionGracePeriodSeconds, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)),
+		DoNotDisrupt:    pod.Annotations[doNotDisruptAnnotation],
+		SafeToEvict:     pod.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"],
+		Critical:        pod.Spec.PriorityClassName == "system-cluster-critical" || pod.Spec.PriorityClassName == "system-node-critical",
+		MemoryUnbounded: memoryUnbounded(&pod.Spec),
+	}
+	if t.DoNotDisrupt == "" && pod.Annotations["karpenter.sh/do-not-evict"] == "true" {
+		t.DoNotDisrupt = "true"
+	}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		t.Owner = Owner{Kind: owner.Kind, Name: owner.Name}
+		if group, _, ok := strings.Cut(owner.APIVersion, "/"); ok {
+			t.Owner.Group = group
+		}
+	}
+	_, t.Mirror = pod.Annotations[corev1.MirrorPodAnnotationKey]
+	t.EmptyDir, t.LocalStorage = localVolumes(pod)
+	return t
+}
+
+// schedulerOptions are those of a scheduler with every gate on. Each option has no effect where its fields are absent.
+func schedulerOptions() resourcehelper.PodResourcesOptions {
+	return resourcehelper.PodResourcesOptions{
+		UseStatusResources: true,
+		InPlacePodLevelResourcesVerticalScalingEnabled: true,
+		UseDRANodeAllocatableResourceClaimStatus:       true,
+	}
+}
+
+func requestsOf(pod *corev1.Pod) Resources {
+	requests := NewResources(resourcehelper.PodRequests(pod, schedulerOptions()))
+	requests.Pods = 1
+	return requests
+}
+
+func memoryUnbounded(spec *corev1.PodSpec) bool {
+	limited := func(r *corev1.ResourceRequirements) bool {
+		limit := r.Limits[corev1.ResourceMemory]
+		return !limit.IsZero()
+	}
+	if spec.Resources != nil && limited(spec.Resources) {
+		return false
+	}
+	for i := range spec.Containers {
+		if !limited(&spec.Containers[i].Resources) {
+			return true
+		}
+	}
+	for i := range spec.InitContainers {
+		container := &spec.InitContainers[i]
+		if ptr.Deref(container.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways && !limited(&container.Resources) {
+			return true
+		}
+	}
+	return false
+}
+
+func localVolumes(pod *corev1.Pod) (emptyDir, localStorage bool) {
+	for i := range pod.Spec.Volumes {
+		volume := &pod.Spec.Volumes[i]
+		emptyDir = emptyDir || volume.EmptyDir != nil
+		if volume.HostPath != nil || volume.EmptyDir != nil && volume.EmptyDir.Medium != corev1.StorageMediumMemory {
+			safe := strings.Split(pod.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"], ",")
+			localStorage = localStorage || !slices.Contains(safe, volume.Name)
+		}
+	}
+	return emptyDir, localStorage
+}
+
+// targetNode reads the affinity by which the DaemonSet controller ties a pod to its node.
+func targetNode(affinity *corev1.Affinity) string {
+	required := requiredAffinity(affinity)
+	if required == nil {
+		return ""
+	}
+	for _, term := range required.NodeSelectorTerms {
+		for _, field := range term.MatchFields {
+			if field.Key == metav1.ObjectNameField && field.Operator == corev1.NodeSelectorOpIn && len(field.Values) == 1 {
+				return field.Values[0]
+			}
+		}
+	}
+	return ""
+}
+
+func requiredAffinity(affinity *corev1.Affinity) *corev1.NodeSelector {
+	if affinity == nil || affinity.NodeAffinity == nil {
+		return nil
+	}
+	return affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+}

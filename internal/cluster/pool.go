@@ -1,0 +1,53 @@
+package cluster
+
+import (
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Pool is what is kept of a Karpenter NodePool, or of the Provisioner that preceded it.
+type Pool struct {
+	Kind Kind
+	Name string
+
+	Labels                map[string]string
+	Requirements          []corev1.NodeSelectorRequirement
+	Taints, StartupTaints []corev1.Taint
+	// Unreadable means that the labels, requirements or taints are flawed, so nothing can be predicted.
+	Unreadable bool
+
+	// ClassKind may be empty, since older versions allow a reference by name alone.
+	ClassKind, ClassName string
+	// InlineClass is a Provisioner's spec.provider.
+	InlineClass *NodeClass
+	// Kubelet is set here up to v1beta1, and in the node class from v1.
+	Kubelet Kubelet
+
+	// Flaws describes each field that could not be read.
+	Flaws []string
+}
+
+// Key implements Record.
+func (p *Pool) Key() Key { return Key{Kind: p.Kind, Name: p.Name} }
+
+func poolOf(kind Kind, f *fields) *Pool {
+	spec, labels, class, kubelet := "spec.template.spec.", "spec.template.metadata.labels", "nodeClassRef", "kubelet"
+	if kind == Provisioners {
+		spec, labels, class, kubelet = "spec.", "spec.labels", "providerRef", "kubeletConfiguration"
+	}
+	p := &Pool{
+		Kind:         kind,
+		Name:         f.object.GetName(),
+		Labels:       get[map[string]string](f, labels),
+		Requirements: get[[]corev1.NodeSelectorRequirement](f, spec+"requirements"),
+		Taints:       taintsOf(get[[]corev1.Taint](f, spec+"taints")),
+	}
+	p.Unreadable = len(f.flaws) > 0
+	p.StartupTaints = taintsOf(get[[]corev1.Taint](f, spec+"startupTaints"))
+	p.ClassKind, p.ClassName = get[string](f, spec+class+".kind"), get[string](f, spec+class+".name")
+	p.Kubelet = kubeletOf(f, spec+kubelet)
+	if kind == Provisioners && get[*struct{}](f, "spec.provider") != nil {
+		p.InlineClass = awsClassOf(f, "spec.provider.")
+	}
+	p.Flaws = f.flaws
+	return p
+}
