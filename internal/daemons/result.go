@@ -1,0 +1,58 @@
+// Package daemons tells what DaemonSets take from nodes, and whether they fit: on real nodes, and on those that a pool has yet to launch.
+package daemons
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+// Result is the DaemonSets' overhead and fit. A part is empty when a kind that it needs cannot be read.
+type Result struct {
+	// Sets is sorted by namespace and name. It includes DaemonSets with no pods, and those known only through their pods.
+	Sets []Set
+	// Shortfalls has one entry for each node, DaemonSet and resource, in that order.
+	Shortfalls []Shortfall
+	// Pools is sorted by name.
+	Pools []Pool
+}
+
+// Name identifies a DaemonSet.
+type Name struct {
+	Namespace, DaemonSet string
+}
+
+// Set is what one DaemonSet's bound pods request, over all nodes.
+type Set struct {
+	Name
+	Requested cluster.Resources
+}
+
+// Shortfall is the most that one of a DaemonSet's pending pods lacks on its node.
+type Shortfall struct {
+	Name
+	Node     *cluster.Node
+	Resource corev1.ResourceName
+	Lacking  int64 // in the units of cluster.Resources
+}
+
+// Pool is the prediction for a new node of a Karpenter pool.
+type Pool struct {
+	Name string
+	// Predicted is the most of each resource that any one node would carry.
+	Predicted cluster.Resources
+	// Fit, NoFit and Unknown count the allowed instance types by whether their daemons have room.
+	Fit, NoFit, Unknown int
+	// Misfits is set when no type fits and none is unknown. It has one entry for each resource that is short.
+	Misfits []Misfit
+}
+
+// Misfit is the largest request for a resource of which a pool's instance types have too little.
+type Misfit struct {
+	Name
+	Resource corev1.ResourceName
+	// Request is this DaemonSet's. Needed is what all daemons ask, and Available
+	// what there is, on InstanceType, the allowed type that comes closest.
+	Request, Needed, Available int64
+	InstanceType               string
+}

@@ -1,0 +1,93 @@
+// Package drain tells which pods would keep a node from draining, and why, without asking the Eviction API.
+package drain
+
+import (
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+// Result is the state of every budget and every node's drain.
+type Result struct {
+	// Budgets is in the order of the snapshot's Budgets, and Nodes in that of its Hosts.
+	Budgets []Budget
+	Nodes   []Node
+	// Known means that both pods and budgets could be read. Otherwise no
+	// blocker, verdict or budget state is set, and their absence means nothing.
+	Known bool
+}
+
+// State classifies a budget.
+type State string
+
+// The states, in the order in which they are tested.
+const (
+	Empty       State = "empty"
+	SyncFailed  State = "sync_failed"
+	Stale       State = "stale"
+	Open        State = "open"
+	NeverAllows State = "never_allows"
+	Exhausted   State = "exhausted"
+)
+
+// Budget is a PodDisruptionBudget joined with the pods that it selects.
+type Budget struct {
+	*cluster.Budget
+	State State
+	// Selected counts its live pods, and Overlapping those that another budget selects too.
+	Selected, Overlapping int
+	// Held lists the nodes that it would keep from draining, as ascending indexes into Nodes.
+	Held []int
+}
+
+// Trigger is who or what signalled a drain.
+type Trigger string
+
+// The triggers, in order of precedence.
+const (
+	Karpenter         Trigger = "karpenter"
+	ClusterAutoscaler Trigger = "cluster_autoscaler"
+	Deletion          Trigger = "deletion"
+	Cordon            Trigger = "cordon"
+	KarpenterPending  Trigger = "karpenter_pending"
+)
+
+// Node is one node's drain, under way or hypothetical.
+type Node struct {
+	// Trigger is empty unless the node is draining.
+	Trigger Trigger
+	// Since is the earliest signal. It is zero where the cluster records no time.
+	Since time.Time
+	// Blockers would keep a drain from starting or finishing. They are sorted by namespace, pod and reason.
+	Blockers []Blocker
+	// Evictable, Blocked and Terminating count the pods that a drain waits for, or would.
+	Evictable, Blocked, Terminating int
+	// PinnedSince is since when Karpenter has wanted to replace the node while a blocker stops it, or zero.
+	PinnedSince time.Time
+}
+
+// Reason is why a pod does not leave.
+type Reason string
+
+// The reasons.
+const (
+	BudgetNeverAllows Reason = "pdb_never_allows"
+	BudgetExhausted   Reason = "pdb_exhausted"
+	BudgetOverlap     Reason = "pdb_overlap"
+	BudgetSyncFailed  Reason = "pdb_sync_failed"
+	BudgetStale       Reason = "pdb_stale"
+	DoNotDisrupt      Reason = "do_not_disrupt"
+	StuckTerminating  Reason = "stuck_terminating"
+)
+
+// Blocker is one reason for which one pod holds a node.
+type Blocker struct {
+	// Pod is nil for the node's own do-not-disrupt annotation.
+	Pod    *cluster.Pod
+	Reason Reason
+	// Budgets holds the budget at fault, all of them in an overlap, and none for the other reasons.
+	Budgets []*Budget
+	// Holding means that the drain under way waits for this pod, which then counts as Blocked.
+	// It is false on a node that is not draining, and for what only keeps a drain from starting.
+	Holding bool
+}
