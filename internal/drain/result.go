@@ -15,6 +15,10 @@ type Result struct {
 	// Known means that both pods and budgets could be read. Otherwise no
 	// blocker, verdict or budget state is set, and their absence means nothing.
 	Known bool
+
+	snapshot *cluster.Snapshot
+	now      time.Time
+	index    index
 }
 
 // State classifies a budget.
@@ -36,6 +40,11 @@ type Budget struct {
 	State State
 	// Selected counts its live pods, and Overlapping those that another budget selects too.
 	Selected, Overlapping int
+	// Of those, Terminating are leaving, Unscheduled wait for a node, and Unready have one but are not Ready.
+	Terminating, Unscheduled, Unready int
+	// Owners holds the controllers of its pods in order, the zero value for bare pods. It is left out for a budget
+	// that is open and shares no pod.
+	Owners []cluster.Owner
 	// Held lists the nodes that it would keep from draining, as ascending indexes into Nodes.
 	Held []int
 }
@@ -64,6 +73,12 @@ type Node struct {
 	Evictable, Blocked, Terminating int
 	// PinnedSince is since when Karpenter has wanted to replace the node while a blocker stops it, or zero.
 	PinnedSince time.Time
+	// Pins is what stops it. Karpenter judges budgets more strictly than the API, so not all need be in Blockers.
+	Pins []Blocker
+	// Deadline is when Karpenter ends the drain under way by force, or zero.
+	Deadline time.Time
+	// VolumesSince is since when Karpenter has been waiting for volumes to detach, or zero.
+	VolumesSince time.Time
 }
 
 // Reason is why a pod does not leave.
@@ -88,6 +103,9 @@ type Blocker struct {
 	// Budgets holds the budget at fault, all of them in an overlap, and none for the other reasons.
 	Budgets []*Budget
 	// Holding means that the drain under way waits for this pod, which then counts as Blocked.
-	// It is false on a node that is not draining, and for what only keeps a drain from starting.
+	// It is false on a node that is not draining, for what only keeps a drain from starting,
+	// and for what only another kind of drain would wait for.
 	Holding bool
+	// Until is when it ends by itself, by an annotation's duration or by the node's Deadline, or zero.
+	Until time.Time
 }

@@ -1,0 +1,182 @@
+package drain
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+// How long past its deletionTimestamp a pod may be.
+const (
+	stuckAfter         = 5 * time.Minute
+	karpenterPatience  = time.Minute
+	autoscalerPatience = 30 * time.Second // on top of another grace period
+)
+
+// inspection works out one node's drain.
+//
+// Who drains decides which pods matter. kubectl, the cluster autoscaler and the clouds' upgrades leave daemon pods.
+// Karpenter evicts them, but leaves the pods that tolerate its taint. Until Karpenter has
+// chosen a node of its own, either kind of drain may come, so the blockers of both count.
+type inspection struct {
+	*Node
+	host *cluster.Host
+	now  time.Time
+
+	// managed means that Karpenter may drain the node, chosen that it has set out to,
+	// and byKarpenter that the pods are counted as it would count them.
+	managed, chosen, byKarpenter bool
+	// drifted means that Karpenter is looking for a chance to replace the node.
+	drifted   bool
+	exempting corev1.Taint
+}
+
+func newInspection(host *cluster.Host, n *Node, now time.Time) inspection {
+	in := inspection{Node: n, host: host, now: now}
+	in.chosen = n.Trigger == Karpenter || n.Trigger == KarpenterPending
+	in.managed = in.chosen || host.Karpenter || host.Claim != nil
+	in.byKarpenter = in.chosen || in.managed && n.Trigger == ""
+	in.drifted = !in.chosen && host.Claim != nil && host.Claim.Drifted.True()
+	if in.managed {
+		in.exempting = exemptingTaint(host)
+	}
+	return in
+}
+
+func (in *inspection) karpenterEvicts(pod *cluster.Pod) bool {
+	return in.managed && !pod.Mirror && pod.Phase != cluster.Finished && !pod.Tolerates(&in.exempting)
+}
+
+// kubectlEvicts includes a daemon pod once it has finished.
+func kubectlEvicts(pod *cluster.Pod) bool {
+	return !pod.Mirror && (pod.Phase == cluster.Finished || !pod.IsDaemon())
+}
+
+// awaits reports whether the pod is the business of the drain under way, or else of the likeliest one.
+func (in *inspection) awaits(pod *cluster.Pod) bool {
+	if in.byKarpenter {
+		return in.karpenterEvicts(pod)
+	}
+	return kubectlEvicts(pod)
+}
+
+func (in *inspection) pod(pod *cluster.Pod, budgets []*Budget) {
+	if pod.Terminating() {
+		in.terminating(pod)
+		return
+	}
+	if in.drifted && !in.host.Claim.HasGracePeriod {
+		in.pin(pod, budgets)
+	}
+	awaited, blocked := in.awaits(pod), false
+	// Karpenter deletes a pod its own grace period before the deadline, whatever protects it.
+	var forced time.Time
+	if !in.Deadline.IsZero() {
+		forced = in.Deadline.Add(-time.Duration(pod.GraceSeconds) * time.Second)
+	}
+	if forced.IsZero() || in.now.Before(forced) {
+		if until, ok := in.protected(pod); ok {
+			blocked = awaited && in.byKarpenter
+			in.block(Blocker{Pod: pod, Reason: DoNotDisrupt, Until: earliest(until, forced)}, blocked)
+		}
+		if _, reason := judge(pod, budgets); reason != "" && (awaited || !in.chosen && (kubectlEvicts(pod) || in.karpenterEvicts(pod))) {
+			blocked = awaited
+			in.block(Blocker{Pod: pod, Reason: reason, Budgets: budgets, Until: forced}, blocked)
+		}
+	}
+	switch {
+	case blocked:
+		in.Blocked++
+	case awaited:
+		in.Evictable++
+	}
+}
+
+func (in *inspection) terminating(pod *cluster.Pod) {
+	overdue := in.now.Sub(pod.Deleted.Time())
+	stuck, awaited := overdue > stuckAfter, in.awaits(pod)
+	switch {
+	case in.byKarpenter:
+		awaited = awaited && overdue <= karpenterPatience
+	case in.Trigger == ClusterAutoscaler:
+		awaited = awaited && !stuck && overdue <= time.Duration(pod.GraceSeconds)*time.Second+autoscalerPatience
+	}
+	if stuck && kubectlEvicts(pod) {
+		in.block(Blocker{Pod: pod, Reason: StuckTerminating}, awaited)
+	}
+	switch {
+	case awaited && stuck:
+		in.Blocked++
+	case awaited:
+		in.Terminating++
+	}
+}
+
+func (in *inspection) block(b Blocker, awaited bool) {
+	b.Holding = awaited && in.Trigger != ""
+	in.Blockers = append(in.Blockers, b)
+}
+
+// protected reads the pod's do-not-disrupt annotation, which is "true" or a
+// duration from the pod's start. until is zero where no end is in sight.
+func (in *inspection) protected(pod *cluster.Pod) (until time.Time, ok bool) {
+	if !in.managed || pod.DoNotDisrupt == "" {
+		return until, false
+	}
+	duration, err := time.ParseDuration(pod.DoNotDisrupt)
+	switch {
+	case err != nil || duration <= 0:
+		return until, pod.DoNotDisrupt == "true"
+	case pod.Started == 0:
+		return until, true
+	}
+	until = pod.Started.Time().Add(duration)
+	return until, in.now.Before(until)
+}
+
+// pin notes why Karpenter would not begin to replace the node for this pod's sake.
+func (in *inspection) pin(pod *cluster.Pod, budgets []*Budget) {
+	if until, ok := in.protected(pod); ok {
+		in.Pins = append(in.Pins, Blocker{Pod: pod, Reason: DoNotDisrupt, Until: until})
+	}
+	if reason := judgeForKarpenter(pod, budgets); reason != "" && in.karpenterEvicts(pod) {
+		in.Pins = append(in.Pins, Blocker{Pod: pod, Reason: reason, Budgets: budgets})
+	}
+}
+
+// finish adds what does not come from a live pod, and puts all in order.
+func (in *inspection) finish() {
+	for _, pod := range in.host.Lingering {
+		in.terminating(pod)
+	}
+	if in.managed && in.host.DoNotDisrupt {
+		in.block(Blocker{Reason: DoNotDisrupt}, false)
+		if in.drifted { // not even a terminationGracePeriod overrides it
+			in.Pins = append(in.Pins, Blocker{Reason: DoNotDisrupt})
+		}
+	}
+	slices.SortFunc(in.Blockers, compareBlockers)
+	slices.SortFunc(in.Pins, compareBlockers)
+	if len(in.Pins) > 0 {
+		in.PinnedSince = cmp.Or(in.host.Claim.Drifted.Since, in.host.Claim.Created)
+	}
+}
+
+func compareBlockers(a, b Blocker) int {
+	switch {
+	case a.Pod == b.Pod:
+		return cmp.Compare(a.Reason, b.Reason)
+	case a.Pod == nil:
+		return -1
+	case b.Pod == nil:
+		return 1
+	case a.Pod.Namespace != b.Pod.Namespace:
+		return cmp.Compare(a.Pod.Namespace, b.Pod.Namespace)
+	default:
+		return cmp.Compare(a.Pod.Name, b.Pod.Name)
+	}
+}

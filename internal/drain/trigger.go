@@ -1,0 +1,113 @@
+package drain
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+const (
+	karpenterFinalizer = "karpenter.sh/termination"
+	karpenterTaint     = "karpenter.sh/disrupted"
+	karpenterBetaTaint = "karpenter.sh/disruption"
+	autoscalerTaint    = "ToBeDeletedByClusterAutoscaler"
+)
+
+// signalled reads from a node and its claim whether it is draining, since when, and until when.
+func signalled(host *cluster.Host) Node {
+	var (
+		n                  Node
+		chosen, scaledDown bool
+	)
+	for i := range host.Taints {
+		switch taint := &host.Taints[i]; {
+		case isKarpenters(taint):
+			chosen = true
+		case taint.Key == autoscalerTaint:
+			scaledDown = true
+			n.Since = earliest(n.Since, unixTime(taint.Value, host.Created))
+		case taint.Key == corev1.TaintNodeUnschedulable && host.Cordoned:
+		default:
+			continue
+		}
+		if added := host.Taints[i].TimeAdded; added != nil {
+			n.Since = earliest(n.Since, added.Time)
+		}
+	}
+	if host.Cordoned {
+		n.Since = earliest(n.Since, host.RebootStarted)
+	}
+	deleting, claim := !host.Deleted.IsZero(), host.Claim
+	n.Since = earliest(n.Since, host.Deleted)
+
+	switch {
+	case claim != nil && !claim.Deleted.IsZero(),
+		deleting && (host.Karpenter || chosen || slices.Contains(host.Finalizers, karpenterFinalizer)):
+		n.Trigger = Karpenter
+		if claim != nil {
+			n.readClaim(claim)
+		}
+	case scaledDown:
+		n.Trigger = ClusterAutoscaler
+	case deleting:
+		n.Trigger = Deletion
+	case host.Cordoned:
+		n.Trigger = Cordon
+	case chosen:
+		n.Trigger = KarpenterPending
+	}
+	return n
+}
+
+// readClaim adds what the claim of a node that Karpenter is terminating tells.
+func (n *Node) readClaim(claim *cluster.Claim) {
+	n.Since = earliest(n.Since, claim.Deleted)
+	n.Deadline = claim.Deadline
+	if n.Deadline.IsZero() && claim.HasGracePeriod && !claim.Deleted.IsZero() {
+		n.Deadline = claim.Deleted.Add(claim.GracePeriod) // as Karpenter is about to annotate
+	}
+	// Unknown is the wait. False means that the deadline cut it short.
+	if volumes := claim.VolumesDetached; volumes.Status == metav1.ConditionUnknown && !claim.InstanceTerminating.True() {
+		n.VolumesSince = volumes.Since
+	}
+}
+
+func isKarpenters(taint *corev1.Taint) bool {
+	return taint.Key == karpenterTaint || taint.Key == karpenterBetaTaint && taint.Value == "disrupting"
+}
+
+// exemptingTaint is the taint that Karpenter sets to drain the node. It leaves the pods that tolerate it, which would only come back.
+func exemptingTaint(host *cluster.Host) corev1.Taint {
+	for i := range host.Taints {
+		if isKarpenters(&host.Taints[i]) {
+			return host.Taints[i]
+		}
+	}
+	if host.Labels.Has("karpenter.sh/provisioner-name") && !host.Labels.Has("karpenter.sh/nodepool") {
+		return corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule} // v1alpha5 cordons
+	}
+	return corev1.Taint{Key: karpenterTaint, Effect: corev1.TaintEffectNoSchedule}
+}
+
+// unixTime reads the value of the cluster autoscaler's taint. People copy that
+// taint by hand with values such as 1, so a time before the node existed is none.
+func unixTime(value string, notBefore time.Time) time.Time {
+	seconds, err := strconv.ParseUint(value, 10, 33)
+	if t := time.Unix(int64(seconds), 0).UTC(); err == nil && seconds > 0 && !t.Before(notBefore) {
+		return t
+	}
+	return time.Time{}
+}
+
+// earliest takes the zero time for unknown.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
