@@ -1,0 +1,846 @@
+# Prometheus rules for kube-headroom. Do not edit: "kube-headroom rules --help" shows how to
+# write them with other settings.
+#
+# Three idioms recur:
+# - "unless on (..., instance)" drops a replica whose data is stale in a kind that the rule needs.
+# - label_replace from exported_* restores a label that a scrape without honor_labels renamed.
+# - An empty label under "labels:" is there for the text, and stays out of the alert's identity.
+groups:
+  - name: kube-headroom.spend
+    rules:
+      # Each replica sums its own view, and the largest sum counts. Merging series first would count
+      # a node twice whenever two replicas disagree on one of its labels.
+      - record: cluster:headroom_spend_usd_per_hour:sum
+        expr: |
+          max by (cluster) (
+            sum by (cluster, instance) (headroom_spend_usd_per_hour{job="kube-headroom"})
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          )
+
+      - record: nodepool:headroom_spend_usd_per_hour:sum
+        expr: |
+          max by (cluster, nodepool) (
+            sum by (cluster, instance, nodepool) (headroom_spend_usd_per_hour{job="kube-headroom"})
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          )
+
+      - record: instance_type:headroom_spend_usd_per_hour:sum
+        expr: |
+          max by (cluster, nodepool, instance_type, capacity_type) (
+            sum by (cluster, instance, nodepool, instance_type, capacity_type) (headroom_spend_usd_per_hour{job="kube-headroom"})
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          )
+
+      # Dividing by the cluster's samples makes the time before a type appeared count as zero.
+      - record: instance_type:headroom_spend_usd_per_hour:growth
+        expr: |
+          instance_type:headroom_spend_usd_per_hour:sum
+          - sum_over_time(instance_type:headroom_spend_usd_per_hour:sum[1d])
+            / on (cluster) group_left ()
+            count_over_time(cluster:headroom_spend_usd_per_hour:sum[1d])
+
+      # An unpriced node adds nothing to the spend, so for repricing it counts as free.
+      - record: instance_type:headroom_spend_usd_per_node_hour:ratio
+        expr: |
+          max by (cluster, nodepool, instance_type, capacity_type) (
+            (
+              sum by (cluster, instance, nodepool, instance_type, capacity_type) (headroom_spend_usd_per_hour{job="kube-headroom"})
+              / sum by (cluster, instance, nodepool, instance_type, capacity_type) (headroom_nodes{job="kube-headroom"} > 0)
+              or 0 * sum by (cluster, instance, nodepool, instance_type, capacity_type) (headroom_nodes{job="kube-headroom"})
+            )
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          )
+
+      # A peak needs a whole window before it, so neither a cluster that is still being built nor a
+      # short dip can lower the baseline.
+      - record: cluster:headroom_spend_usd_per_hour:peak
+        expr: |
+          max_over_time(cluster:headroom_spend_usd_per_hour:sum[1h] offset 1s)
+          and cluster:headroom_spend_usd_per_hour:sum offset 1h
+          and cluster:headroom_spend_usd_per_hour:sum
+
+      - record: instance_type:headroom_spend_usd_per_node_hour:peak
+        expr: |
+          max_over_time(instance_type:headroom_spend_usd_per_node_hour:ratio[1h] offset 1s)
+          and instance_type:headroom_spend_usd_per_node_hour:ratio offset 1h
+          and instance_type:headroom_spend_usd_per_node_hour:ratio
+
+      - record: cluster:headroom_spend_usd_per_hour:held
+        expr: min_over_time(cluster:headroom_spend_usd_per_hour:sum[15m])
+
+      # Three periods say what is usual: the recent past, and the two hours around this time
+      # yesterday and last week.
+      - record: period:headroom_spend_usd_per_hour:usual
+        expr: |
+          label_replace(min_over_time(cluster:headroom_spend_usd_per_hour:peak[12h]), "period", "recent", "", "")
+          or label_replace(max_over_time(cluster:headroom_spend_usd_per_hour:held[2h] offset 23h), "period", "yesterday", "", "")
+          or label_replace(max_over_time(cluster:headroom_spend_usd_per_hour:held[2h] offset 6d23h), "period", "last_week", "", "")
+
+      # A type's price in each period, as a multiple of its price now.
+      - record: instance_type_period:headroom_spend_usd_per_node_hour:relative
+        expr: |
+          (
+            label_replace(min_over_time(instance_type:headroom_spend_usd_per_node_hour:peak[12h]), "period", "recent", "", "")
+            or label_replace(max_over_time(instance_type:headroom_spend_usd_per_node_hour:ratio[2h] offset 23h), "period", "yesterday", "", "")
+            or label_replace(max_over_time(instance_type:headroom_spend_usd_per_node_hour:ratio[2h] offset 6d23h), "period", "last_week", "", "")
+          )
+          / ignoring (period) group_left ()
+          (instance_type:headroom_spend_usd_per_node_hour:ratio > 0)
+
+      # What today's nodes would have cost in each period, as a multiple of what they cost now.
+      - record: period:headroom_spend_usd_per_node_hour:relative
+        expr: |
+          sum by (cluster, period) (
+            instance_type_period:headroom_spend_usd_per_node_hour:relative
+            * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+          )
+          / sum by (cluster, period) (
+            instance_type_period:headroom_spend_usd_per_node_hour:relative ^ 0
+            * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+          )
+
+      # The largest of the usual levels, at today's prices. A period that had none of today's types
+      # counts as it was.
+      - record: cluster:headroom_spend_usd_per_hour:baseline
+        expr: |
+          max by (cluster) (
+            period:headroom_spend_usd_per_hour:usual / (period:headroom_spend_usd_per_node_hour:relative > 0)
+            or (period:headroom_spend_usd_per_hour:usual unless period:headroom_spend_usd_per_node_hour:relative)
+          )
+
+      - record: cluster:headroom_spend_usd_per_hour:spike_threshold
+        expr: |
+          cluster:headroom_spend_usd_per_hour:baseline * 1.5 > cluster:headroom_spend_usd_per_hour:baseline + 2
+          or cluster:headroom_spend_usd_per_hour:baseline + 2
+
+      - alert: HeadroomSpendSpike
+        expr: cluster:headroom_spend_usd_per_hour:sum > cluster:headroom_spend_usd_per_hour:spike_threshold
+        for: 15m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Node spend is far above its usual level.
+          description: >-
+            Nodes{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} cost {{ printf "%.2f" $value }} USD/h
+            {{- with printf "cluster:headroom_spend_usd_per_hour:baseline{cluster=%q}" $labels.cluster | query }},
+            against a usual {{ . | first | value | printf "%.2f" }} USD/h{{ end }}.
+            {{- range $i, $_ := printf "topk(3, instance_type:headroom_spend_usd_per_hour:growth{cluster=%q} >= 0.01)" $labels.cluster | query }}
+            {{ if $i }}Next{{ else }}Grew most, over its mean of the last day{{ end }}:
+            {{ .Labels.capacity_type }} {{ .Labels.instance_type }}{{ with .Labels.nodepool }} in pool {{ . }}{{ end }},
+            by {{ printf "%.2f" .Value }} USD/h.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomSpendSpike.md
+          dashboard_url: http://localhost:3000/d/headroom-spend?var-cluster={{ urlquery $labels.cluster }}
+
+      # The cluster's own ceiling is the series without a pool.
+      - record: nodepool:headroom_spend_ceiling_usd_per_hour:max
+        expr: |
+          max by (cluster) (headroom_spend_ceiling_usd_per_hour{job="kube-headroom"})
+          or max by (cluster, nodepool) (headroom_nodepool_spend_ceiling_usd_per_hour{job="kube-headroom"})
+
+      - alert: HeadroomSpendAboveCeiling
+        expr: |
+          (cluster:headroom_spend_usd_per_hour:sum or nodepool:headroom_spend_usd_per_hour:sum{nodepool!=""})
+          > nodepool:headroom_spend_ceiling_usd_per_hour:max
+        for: 15m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Node spend is above its ceiling.
+          description: >-
+            Nodes{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} cost {{ printf "%.2f" $value }} USD/h
+            {{- with printf "nodepool:headroom_spend_ceiling_usd_per_hour:max{cluster=%q,nodepool=%q}" $labels.cluster $labels.nodepool | query }},
+            over the ceiling of {{ . | first | value | printf "%.2f" }} USD/h{{ end }}.
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomSpendAboveCeiling.md
+          dashboard_url: http://localhost:3000/d/headroom-spend?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+  - name: kube-headroom.attribution
+    rules:
+      - record: state:headroom_spend_usd_per_hour:sum
+        expr: |
+          max by (cluster, state) (
+            sum by (cluster, instance, state) (headroom_spend_usd_per_hour{job="kube-headroom"})
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods"} > 120
+            )
+          )
+
+      - record: namespace:headroom_namespace_spend_usd_per_hour:max
+        expr: |
+          max by (cluster, namespace) (
+            label_replace(headroom_namespace_spend_usd_per_hour{job="kube-headroom"}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods"} > 120
+            )
+          )
+
+      - record: nodepool_use:headroom_nodepool_spend_usd_per_hour:max
+        expr: |
+          max by (cluster, nodepool, use) (
+            headroom_nodepool_spend_usd_per_hour{job="kube-headroom"}
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods"} > 120
+            )
+          )
+
+      - alert: HeadroomDaemonSetOverheadHigh
+        expr: |
+          max by (cluster, nodepool) (
+            sum by (cluster, instance, nodepool) (headroom_nodepool_spend_usd_per_hour{job="kube-headroom", use="daemonset"})
+            / (sum by (cluster, instance, nodepool) (headroom_nodepool_spend_usd_per_hour{job="kube-headroom"}) > 0)
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods"} > 120
+            )
+          ) > 0.3
+        for: 1h
+        keep_firing_for: 5m
+        labels:
+          severity: info
+        annotations:
+          summary: DaemonSets take a large share of a pool's spend.
+          description: >-
+            DaemonSets take {{ humanizePercentage $value }} of the spend on nodes{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}
+            {{- with printf "nodepool_use:headroom_nodepool_spend_usd_per_hour:max{cluster=%q,nodepool=%q,use='daemonset'}" $labels.cluster $labels.nodepool | query }},
+            or {{ . | first | value | printf "%.2f" }} USD/h{{ end }}.
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomDaemonSetOverheadHigh.md
+          dashboard_url: http://localhost:3000/d/headroom-spend?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+      - alert: HeadroomNodesUnpriced
+        expr: |
+          max by (cluster, instance_type) (
+            sum by (cluster, instance, instance_type) (headroom_unpriced_nodes{job="kube-headroom"})
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          ) > 0
+        for: 1h
+        keep_firing_for: 5m
+        labels:
+          severity: info
+        annotations:
+          summary: Some nodes have no price.
+          description: >-
+            The spend{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} leaves out {{ $value }} node(s)
+            {{ with $labels.instance_type }}of type {{ . }}{{ else }}without an instance type{{ end }},
+            for which no price is known.
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomNodesUnpriced.md
+          dashboard_url: http://localhost:3000/d/headroom-spend?var-cluster={{ urlquery $labels.cluster }}
+
+  - name: kube-headroom.startup
+    rules:
+      - record: node:headroom_node_price_usd_per_hour:max
+        expr: |
+          max by (cluster, node) (
+            label_replace(headroom_node_price_usd_per_hour{job="kube-headroom"}, "node", "$1", "exported_node", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          )
+
+      # topk leaves one series a node when replicas disagree on its pool.
+      - record: node:headroom_node_uninitialized_age_seconds:max
+        expr: |
+          topk by (cluster, node) (1, max by (cluster, node, nodepool) (
+            label_replace(headroom_node_uninitialized_age_seconds{job="kube-headroom"}, "node", "$1", "exported_node", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          ))
+
+      - record: node_reason:headroom_node_uninitialized_cause:max
+        expr: |
+          max by (cluster, node, reason, detail) (
+            label_replace(headroom_node_uninitialized_cause{job="kube-headroom"}, "node", "$1", "exported_node", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          )
+
+      - record: node:headroom_uninitialized_usd:lost
+        expr: |
+          node:headroom_node_price_usd_per_hour:max
+          * on (cluster, node) node:headroom_node_uninitialized_age_seconds:max / 3600
+
+      - alert: HeadroomNodeStuckUninitialized
+        expr: node:headroom_node_uninitialized_age_seconds:max >= 900
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          nodepool: ""
+        annotations:
+          summary: A node never became usable.
+          description: >-
+            Node {{ $labels.node }}{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}
+            has been uninitialized for {{ humanizeDuration $value }}.
+            {{- with printf "node_reason:headroom_node_uninitialized_cause:max{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            Cause: {{ range $i, $_ := . | sortByLabel "detail" | sortByLabel "reason" }}{{ if $i }}, {{ end -}}
+            {{ .Labels.reason }}{{ with .Labels.detail }} {{ . }}{{ end }}{{ end }}.{{ end }}
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+            {{- with printf "node:headroom_uninitialized_usd:lost{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            So far, {{ . | first | value | printf "%.2f" }} USD are lost.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomNodeStuckUninitialized.md
+          dashboard_url: http://localhost:3000/d/headroom-startup?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      - record: instance_nodepool:headroom_failed_launches_total:current
+        expr: |
+          max by (cluster, instance, nodepool) (headroom_failed_launches_total{job="kube-headroom"})
+          unless on (cluster, instance) (
+            headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+            or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+          )
+
+      # increase() would start again with each new exporter pod. This adds up, minute by minute, how
+      # far the highest counter rose among the replicas that were there at both ends of the minute.
+      - record: nodepool:headroom_failed_launches:increase
+        expr: |
+          sum_over_time(clamp_min(
+            max by (cluster, nodepool) (
+              instance_nodepool:headroom_failed_launches_total:current
+              and instance_nodepool:headroom_failed_launches_total:current offset 1m
+            )
+            - max by (cluster, nodepool) (
+              instance_nodepool:headroom_failed_launches_total:current offset 1m
+              and instance_nodepool:headroom_failed_launches_total:current
+            ),
+            0
+          )[1h:1m])
+          and on (cluster, nodepool) instance_nodepool:headroom_failed_launches_total:current
+
+      - record: nodepool:headroom_unregistered_usd_per_hour:sum
+        expr: |
+          max by (cluster, nodepool) (
+            sum by (cluster, instance, nodepool) (headroom_spend_usd_per_hour{job="kube-headroom", state="unregistered"})
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|nodeclaims|machines"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|nodeclaims|machines"} > 120
+            )
+          )
+
+      - alert: HeadroomLaunchLoop
+        expr: nodepool:headroom_failed_launches:increase >= 3
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A pool keeps launching machines that never become usable.
+          description: >-
+            Within 1h, {{ $value }} machines{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}
+            were launched and went away without initializing.
+            {{- with printf "nodepool:headroom_unregistered_usd_per_hour:sum{cluster=%q,nodepool=%q}" $labels.cluster $labels.nodepool | query }}
+            Those that have yet to register cost {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomLaunchLoop.md
+          dashboard_url: http://localhost:3000/d/headroom-startup?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+      # The series without a node holds the unregistered machines of a pool in a launch loop.
+      - record: node:headroom_stuck_usd_per_hour:max
+        expr: |
+          node:headroom_node_price_usd_per_hour:max
+          * on (cluster, node) group_left (nodepool)
+          (node:headroom_node_uninitialized_age_seconds:max >= 900) ^ 0
+          or (
+            nodepool:headroom_unregistered_usd_per_hour:sum
+            and nodepool:headroom_failed_launches:increase >= 3
+          )
+
+      - record: nodepool:headroom_stuck_usd_per_hour:sum
+        expr: sum by (cluster, nodepool) (node:headroom_stuck_usd_per_hour:max)
+
+      # Rounding keeps ten nodes at 0.10 from adding up to less than 1.
+      - alert: HeadroomStuckSpendHigh
+        expr: round(nodepool:headroom_stuck_usd_per_hour:sum, 0.0001) >= 1
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Machines that never became usable are costing real money.
+          description: >-
+            Stuck machines{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} cost {{ printf "%.2f" $value }} USD/h.
+            {{- range printf "topk(3, node:headroom_stuck_usd_per_hour:max{cluster=%q,nodepool=%q})" $labels.cluster $labels.nodepool | query }}
+            {{ if .Labels.node }}Node {{ .Labels.node }}{{ else }}Machines in a launch loop that never register{{ end }},
+            {{ printf "%.2f" .Value }} USD/h
+            {{- with printf "node_reason:headroom_node_uninitialized_cause:max{cluster=%q,node=%q}" $labels.cluster .Labels.node | query }}:
+            {{ range $i, $_ := . | sortByLabel "detail" | sortByLabel "reason" }}{{ if $i }}, {{ end -}}
+            {{ .Labels.reason }}{{ with .Labels.detail }} {{ . }}{{ end }}{{ end }}{{ end }}.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomStuckSpendHigh.md
+          dashboard_url: http://localhost:3000/d/headroom-startup?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+  - name: kube-headroom.capacity
+    rules:
+      - record: nodepool_resource:headroom_node_requested_per_allocatable:ratio
+        expr: |
+          max by (cluster, nodepool, resource) (
+            sum by (cluster, instance, nodepool, resource) (headroom_node_requested{job="kube-headroom"})
+            / (sum by (cluster, instance, nodepool, resource) (headroom_node_allocatable{job="kube-headroom"}) > 0)
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods"} > 120
+            )
+          )
+
+      - alert: HeadroomNodePoolCannotFitDaemonSets
+        expr: |
+          max by (cluster, nodepool, resource, namespace, daemonset) (
+            label_replace(headroom_nodepool_daemonset_misfit{job="kube-headroom"}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"daemonsets|nodepools|provisioners|ec2nodeclasses|aksnodeclasses|awsnodetemplates"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"daemonsets|nodepools|provisioners|ec2nodeclasses|aksnodeclasses|awsnodetemplates"} > 120
+            )
+          )
+        for: 5m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A pool cannot launch nodes, because its DaemonSets fit on none.
+          description: >-
+            No instance type{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} has enough {{ $labels.resource }} for its DaemonSets.
+            {{ $labels.namespace }}/{{ $labels.daemonset }} requests the most:
+            {{ if eq $labels.resource "memory" "ephemeral-storage" }}{{ humanize1024 $value }}B{{ else }}{{ humanize $value }}{{ end }}.
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomNodePoolCannotFitDaemonSets.md
+          dashboard_url: http://localhost:3000/d/headroom-capacity?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+      - record: node_daemonset:headroom_daemonset_shortfall:max
+        expr: |
+          max by (cluster, node, namespace, daemonset, resource) (
+            label_replace(label_replace(headroom_daemonset_shortfall{job="kube-headroom"},
+              "node", "$1", "exported_node", "(.+)"),
+              "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods"} > 120
+            )
+          )
+
+      # The same node must have been short all along: on a busy cluster, some new node always is.
+      - alert: HeadroomDaemonSetDoesNotFit
+        expr: |
+          topk by (cluster, namespace, daemonset) (1,
+            node_daemonset:headroom_daemonset_shortfall:max > 0
+            and ignoring (resource) node_daemonset:headroom_daemonset_shortfall:max offset 15m > 0
+          )
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          node: ""
+          resource: ""
+        annotations:
+          summary: A DaemonSet's pod has no room on its node.
+          description: >-
+            DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}
+            cannot start on node {{ $labels.node }}, which is short of {{ $labels.resource }} by
+            {{ if eq $labels.resource "memory" "ephemeral-storage" }}{{ humanize1024 $value }}B{{ else }}{{ humanize $value }}{{ end }}.
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomDaemonSetDoesNotFit.md
+          dashboard_url: http://localhost:3000/d/headroom-capacity?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.namespace }}&var-namespace={{ urlquery . }}{{ end }}
+
+      - record: namespace:headroom_unschedulable_pods:max
+        expr: |
+          max by (cluster, namespace) (
+            label_replace(headroom_unschedulable_pods{job="kube-headroom"}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="pods"} > 120
+            )
+          )
+
+      # Pools with no nodes, by how many of their instance types are known to fit their DaemonSets.
+      - record: nodepool:headroom_nodepool_instance_types:fit_while_empty
+        expr: |
+          max by (cluster, nodepool) (
+            headroom_nodepool_instance_types{job="kube-headroom", fit="yes"}
+            unless on (cluster, instance, nodepool) headroom_nodes{job="kube-headroom"} > 0
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|daemonsets|nodepools|provisioners"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|daemonsets|nodepools|provisioners"} > 120
+            )
+          )
+
+      - alert: HeadroomPodsUnschedulable
+        expr: |
+          max by (cluster, namespace) (
+            label_replace(headroom_unschedulable_oldest_age_seconds{job="kube-headroom"}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="pods"} > 120
+            )
+          ) >= 900
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Pods are waiting for a node that does not come.
+          description: >-
+            The scheduler finds no node for
+            {{ with printf "namespace:headroom_unschedulable_pods:max{cluster=%q,namespace=%q}" $labels.cluster $labels.namespace | query }}{{ . | first | value }} {{ end -}}
+            pod(s) of namespace {{ $labels.namespace }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}.
+            The oldest has waited {{ humanizeDuration $value }}.
+            {{- range printf "nodepool:headroom_nodepool_instance_types:fit_while_empty{cluster=%q} == 0" $labels.cluster | query | sortByLabel "nodepool" }}
+            Pool {{ .Labels.nodepool }} has no nodes, and no instance type that is known to fit its DaemonSets.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomPodsUnschedulable.md
+          dashboard_url: http://localhost:3000/d/headroom-capacity?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.namespace }}&var-namespace={{ urlquery . }}{{ end }}
+
+      - record: node:headroom_node_pods_without_memory_limit:max
+        expr: |
+          max by (cluster, node) (
+            label_replace(headroom_node_pods_without_memory_limit{job="kube-headroom"}, "node", "$1", "exported_node", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods"} > 120
+            )
+          )
+
+      - record: node:headroom_node_reserved_memory_bytes:max
+        expr: |
+          max by (cluster, node, nodepool) (
+            label_replace(headroom_node_reserved{job="kube-headroom", resource="memory"}, "node", "$1", "exported_node", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          )
+
+      - alert: HeadroomNodeOutOfMemory
+        expr: |
+          max by (cluster, node) (
+            label_replace(headroom_node_recent_events{job="kube-headroom", reason="SystemOOM"}, "node", "$1", "exported_node", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="events"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="events"} > 120
+            )
+          ) >= 1
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A node ran out of memory.
+          description: >-
+            Node {{ $labels.node }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} ran out of memory: {{ $value }} recent SystemOOM event(s).
+            {{- with printf "node:headroom_node_pods_without_memory_limit:max{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            It runs {{ . | first | value }} pod(s) without a memory limit.{{ end }}
+            {{- with printf "node:headroom_node_reserved_memory_bytes:max{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            It reserves {{ . | first | value | humanize1024 }}B for the system.{{ end }}
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomNodeOutOfMemory.md
+          dashboard_url: http://localhost:3000/d/headroom-capacity?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      - alert: HeadroomNodeMemoryUnprotected
+        expr: |
+          count by (cluster, nodepool) (
+            node:headroom_node_reserved_memory_bytes:max < 268435456
+            and on (cluster, node) node:headroom_node_pods_without_memory_limit:max > 0
+          )
+        for: 1h
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Nothing keeps pods from taking all of a node's memory.
+          description: >-
+            Pods without a memory limit run on {{ $value }} node(s){{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}
+            with under {{ humanize1024 "268435456" }}B reserved for the system.
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomNodeMemoryUnprotected.md
+          dashboard_url: http://localhost:3000/d/headroom-capacity?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+  - name: kube-headroom.drains
+    rules:
+      # topk leaves one series a node when replicas disagree on its pool or trigger.
+      - record: node:headroom_node_draining_age_seconds:max
+        expr: |
+          topk by (cluster, node) (1, max by (cluster, node, nodepool, trigger) (
+            label_replace(headroom_node_draining_age_seconds{job="kube-headroom"}, "node", "$1", "exported_node", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} > 120
+            )
+          ))
+
+      - record: instance_node_verdict:headroom_node_drain_pods:current
+        expr: |
+          max by (cluster, instance, node, verdict) (
+            label_replace(headroom_node_drain_pods{job="kube-headroom"}, "node", "$1", "exported_node", "(.+)") > 0
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} > 120
+            )
+          )
+
+      # A pod takes two steps to leave: it is evicted, and then it is gone. Any fall is progress.
+      - record: node:headroom_node_drain_steps:remaining
+        expr: |
+          max by (cluster, node) (
+            sum by (cluster, instance, node) (
+              instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"} * 2
+              or instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
+            )
+            or node:headroom_node_draining_age_seconds:max * 0
+          )
+
+      - record: pod:headroom_drain_blocked_pod_info:max
+        expr: |
+          max by (cluster, node, namespace, pod, poddisruptionbudget, reason) (
+            label_replace(label_replace(label_replace(headroom_drain_blocked_pod_info{job="kube-headroom"},
+              "node", "$1", "exported_node", "(.+)"),
+              "namespace", "$1", "exported_namespace", "(.+)"),
+              "pod", "$1", "exported_pod", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} > 120
+            )
+          )
+
+      # Quiet while pods leave, also if they left during a gap in the data, and while nobody evicts:
+      # Karpenter is waiting for a replacement, or a cordoned node has pods that could go.
+      - alert: HeadroomDrainBlocked
+        expr: |
+          topk by (cluster, node, namespace, poddisruptionbudget) (1,
+            pod:headroom_drain_blocked_pod_info:max
+            * on (cluster, node) group_left (nodepool, trigger)
+            (node:headroom_node_draining_age_seconds:max >= 600)
+          )
+          unless on (cluster, node) (
+            resets(node:headroom_node_drain_steps:remaining[10m]) > 0
+            or node:headroom_node_drain_steps:remaining < last_over_time(node:headroom_node_drain_steps:remaining[1h] offset 10m)
+            or last_over_time(node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"}[10m])
+            or node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"}
+            or (
+              node:headroom_node_draining_age_seconds:max{trigger="cordon"}
+              and on (cluster, node)
+              last_over_time(instance_node_verdict:headroom_node_drain_pods:current{verdict="evictable"}[10m])
+            )
+          )
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+          nodepool: ""
+          pod: ""
+          reason: ""
+          trigger: ""
+        annotations:
+          summary: A node's drain cannot finish.
+          description: >-
+            Node {{ $labels.node }}{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}
+            has been draining for {{ humanizeDuration $value }} ({{ $labels.trigger }}).
+            Pod {{ $labels.namespace }}/{{ $labels.pod }} cannot leave:
+            {{ with $labels.poddisruptionbudget }}PodDisruptionBudget {{ . }}{{ else }}it{{ end }}
+            {{ if eq $labels.reason "pdb_never_allows" }}can never allow an eviction
+            {{- else if eq $labels.reason "pdb_exhausted" }}has too few healthy pods
+            {{- else if eq $labels.reason "pdb_overlap" }}is one of several that select it
+            {{- else if eq $labels.reason "pdb_sync_failed" }}cannot be computed
+            {{- else if eq $labels.reason "pdb_stale" }}has an outdated status
+            {{- else if eq $labels.reason "do_not_disrupt" }}is annotated not to be disrupted
+            {{- else if eq $labels.reason "stuck_terminating" }}is long past its grace period
+            {{- else }}blocks the drain{{ end }} ({{ $labels.reason }}).
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomDrainBlocked.md
+          dashboard_url: http://localhost:3000/d/headroom-drains?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      # Quiet while pods leave, while all that remain are in their grace periods, and once paged.
+      - alert: HeadroomDrainStalled
+        expr: |
+          (
+            node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"} > 3600
+            or (
+              node:headroom_node_draining_age_seconds:max{trigger!="karpenter_pending"} >= 1800
+              unless on (cluster, node)
+              last_over_time(node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"}[30m])
+            )
+          )
+          unless on (cluster, node) (
+            resets(node:headroom_node_drain_steps:remaining[30m]) > 0
+            or (
+              instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
+              unless ignoring (verdict) instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"}
+            )
+            or ALERTS{alertname="HeadroomDrainBlocked"}
+          )
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          nodepool: ""
+          trigger: ""
+        annotations:
+          summary: A node's drain makes no progress.
+          description: >-
+            Node {{ $labels.node }}{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}
+            has been draining for {{ humanizeDuration $value }} ({{ $labels.trigger }}), and nothing moves.
+            {{ if eq $labels.trigger "cordon" }}The cordon may have been forgotten.
+            {{- else if eq $labels.trigger "karpenter_pending" }}Karpenter is still waiting for its replacement.
+            {{- else }}Look for a webhook that refuses evictions, a volume that does not detach, or a finalizer.{{ end }}
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomDrainStalled.md
+          dashboard_url: http://localhost:3000/d/headroom-drains?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      - record: node_reason:headroom_node_drain_blockers:max
+        expr: |
+          max by (cluster, node, reason) (
+            label_replace(headroom_node_drain_blockers{job="kube-headroom"}, "node", "$1", "exported_node", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} > 120
+            )
+          )
+
+      - alert: HeadroomNodePinned
+        expr: |
+          max by (cluster, node) (
+            label_replace(headroom_node_pinned_age_seconds{job="kube-headroom"}, "node", "$1", "exported_node", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets|nodeclaims|machines"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets|nodeclaims|machines"} > 120
+            )
+          ) >= 86400
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: info
+        annotations:
+          summary: Karpenter cannot start to replace a drifted node.
+          description: >-
+            Karpenter has wanted to replace node {{ $labels.node }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} for {{ humanizeDuration $value }}.
+            {{- with printf "node_reason:headroom_node_drain_blockers:max{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            It is held by: {{ range $i, $_ := . | sortByLabel "detail" | sortByLabel "reason" }}{{ if $i }}, {{ end -}}
+            {{ .Labels.reason }}{{ with .Labels.detail }} {{ . }}{{ end }}{{ end }}.{{ end }}
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{cluster=%q,node=%q}" $labels.cluster $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomNodePinned.md
+          dashboard_url: http://localhost:3000/d/headroom-drains?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      - record: poddisruptionbudget:headroom_pdb_held_usd_per_hour:max
+        expr: |
+          max by (cluster, namespace, poddisruptionbudget) (
+            label_replace(headroom_pdb_held_usd_per_hour{job="kube-headroom"}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} > 120
+            )
+          )
+
+      - alert: HeadroomPDBMisconfigured
+        expr: |
+          topk by (cluster, namespace, poddisruptionbudget) (1, max by (cluster, namespace, poddisruptionbudget, state) (
+            (
+              label_replace(headroom_pdb_overlapping_pods{job="kube-headroom"}, "namespace", "$1", "exported_namespace", "(.+)") > 0
+              or label_replace(headroom_pdb_state{job="kube-headroom", state="sync_failed"}, "namespace", "$1", "exported_namespace", "(.+)") > 0
+            )
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"pods|poddisruptionbudgets"} > 120
+            )
+          ))
+        for: 30m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+          state: ""
+        annotations:
+          summary: A PodDisruptionBudget refuses evictions by mistake.
+          description: >-
+            PodDisruptionBudget {{ $labels.namespace }}/{{ $labels.poddisruptionbudget }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}
+            {{ if eq $labels.state "sync_failed" }}cannot be computed (sync_failed), so it allows no eviction.
+            {{- else }}shares {{ $value }} pod(s) with another, and such a pod can never be evicted.{{ end }}
+            {{- with printf "poddisruptionbudget:headroom_pdb_held_usd_per_hour:max{cluster=%q,namespace=%q,poddisruptionbudget=%q}" $labels.cluster $labels.namespace $labels.poddisruptionbudget | query }}
+            The nodes that it holds cost {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomPDBMisconfigured.md
+          dashboard_url: http://localhost:3000/d/headroom-drains?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.namespace }}&var-namespace={{ urlquery . }}{{ end }}
+
+      - alert: HeadroomPDBNeverAllowsEviction
+        expr: |
+          max by (cluster, namespace, poddisruptionbudget) (
+            label_replace(headroom_pdb_state{job="kube-headroom", state="never_allows"}, "namespace", "$1", "exported_namespace", "(.+)") > 0
+            unless ignoring (state) label_replace(headroom_pdb_intended{job="kube-headroom"}, "namespace", "$1", "exported_namespace", "(.+)") > 0
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"pods|poddisruptionbudgets"} > 120
+            )
+          )
+        for: 1h
+        keep_firing_for: 5m
+        labels:
+          severity: info
+        annotations:
+          summary: A PodDisruptionBudget will block the next drain.
+          description: >-
+            PodDisruptionBudget {{ $labels.namespace }}/{{ $labels.poddisruptionbudget }}{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }}
+            allows no eviction even when all its pods are healthy.
+            {{- with printf "poddisruptionbudget:headroom_pdb_held_usd_per_hour:max{cluster=%q,namespace=%q,poddisruptionbudget=%q}" $labels.cluster $labels.namespace $labels.poddisruptionbudget | query }}
+            The nodes that it holds cost {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomPDBNeverAllowsEviction.md
+          dashboard_url: http://localhost:3000/d/headroom-drains?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.namespace }}&var-namespace={{ urlquery . }}{{ end }}
+
+  - name: kube-headroom.exporter
+    rules:
+      # A cluster that has been seen and has no replica up now, or else no sign of any cluster.
+      - alert: HeadroomExporterDown
+        expr: |
+          group by (cluster) (
+            last_over_time(up{job="kube-headroom"}[1d])
+            or absent_over_time(up{job="kube-headroom"}[1d])
+          )
+          unless on (cluster) up{job="kube-headroom"} == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-headroom is not being scraped.
+          description: >-
+            No replica of kube-headroom{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} has been scraped for 5m.
+            Until one is, no other Headroom alert can fire there.
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomExporterDown.md
+          dashboard_url: http://localhost:3000/d/headroom-overview?var-cluster={{ urlquery $labels.cluster }}
+
+      # One replica that is current in every kind is enough. The second half catches scrapes that
+      # succeed but have lost the exporter's series.
+      - alert: HeadroomDataStale
+        expr: |
+          max by (cluster, kind) (headroom_source_age_seconds{job="kube-headroom"}) >= 300
+          unless on (cluster) max by (cluster, instance) (headroom_source_age_seconds{job="kube-headroom"}) < 300
+          or (
+            0 * group by (cluster, kind) (last_over_time(headroom_source_age_seconds{job="kube-headroom", kind="nodes"}[1d]))
+            and on (cluster) up{job="kube-headroom"} == 1
+            unless on (cluster) last_over_time(headroom_source_age_seconds{job="kube-headroom"}[5m])
+            unless on (cluster) headroom_source_age_seconds{job="kube-headroom"}
+          )
+        for: 1m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-headroom cannot see the current state of its cluster.
+          description: >-
+            {{ if $value }}kube-headroom{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} has had no current view of {{ $labels.kind }} for {{ humanizeDuration $value }}.
+            {{- else }}Scrapes of kube-headroom{{ with or $labels.cluster $externalLabels.cluster }} in cluster {{ . }}{{ end }} succeed, but its series no longer arrive.{{ end }}
+            Alerts that need this data are held back.
+          runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomDataStale.md
+          dashboard_url: http://localhost:3000/d/headroom-overview?var-cluster={{ urlquery $labels.cluster }}

@@ -1,0 +1,110 @@
+package rules
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var macroCall = regexp.MustCompile(`@(\w+)\(([^)]*)\)`)
+
+// expand replaces each @name(arguments) in a rule, keeping the indentation of its line.
+func expand(text, alert string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		margin := line[:len(line)-len(strings.TrimLeft(line, " "))]
+		lines[i] = macroCall.ReplaceAllStringFunc(line, func(call string) string {
+			m := macroCall.FindStringSubmatch(call)
+			return indent(expand(macro(m[1], strings.Fields(m[2]), alert), alert), margin)
+		})
+	}
+	return strings.Join(lines, "\n")
+}
+
+func macro(name string, args []string, alert string) string {
+	switch name {
+	case "own":
+		return own(args[0], args[1:])
+	case "unless_stale":
+		return unlessStale(args)
+	case "lookup":
+		return lookup(args[0], args[1:])
+	case "links":
+		return links(alert, args[0], args[1:])
+	case "in_cluster":
+		// A Prometheus that watches one cluster often has its name only as an external label.
+		return `{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}`
+	case "of_pool":
+		return `{{ with $labels.nodepool }} of pool {{ . }}{{ end }}`
+	case "usd":
+		return `{{ . | first | value | printf "%.2f" }}`
+	case "quantity":
+		return `{{ if eq $labels.resource "memory" "ephemeral-storage" }}{{ humanize1024 $value }}B{{ else }}{{ humanize $value }}{{ end }}`
+	case "causes":
+		return `{{ range $i, $_ := . | sortByLabel "detail" | sortByLabel "reason" }}{{ if $i }}, {{ end -}}
+{{ .Labels.reason }}{{ with .Labels.detail }} {{ . }}{{ end }}{{ end }}`
+	case "node_price":
+		return `{{- with @lookup(node:headroom_node_price_usd_per_hour:max node) }}
+The node costs @usd() USD/h.{{ end }}`
+	case "held_price":
+		return `{{- with @lookup(poddisruptionbudget:headroom_pdb_held_usd_per_hour:max namespace poddisruptionbudget) }}
+The nodes that it holds cost @usd() USD/h.{{ end }}`
+	}
+	panic("rules: the source calls the unknown macro @" + name)
+}
+
+// own selects one of the exporter's metrics. An argument is either a matcher, as label=value,
+// or a label to restore where the scrape gave that name to one of the target's labels.
+func own(metric string, args []string) string {
+	matchers := "${selector}"
+	var labels []string
+	for _, arg := range args {
+		if label, value, ok := strings.Cut(arg, "="); ok {
+			matchers += fmt.Sprintf(", %s=%q", label, value)
+		} else {
+			labels = append(labels, fmt.Sprintf(`"%s", "$1", "exported_%[1]s", "(.+)")`, label))
+		}
+	}
+	separator := ", "
+	if len(labels) > 1 {
+		separator = ",\n  "
+	}
+	return strings.Repeat("label_replace(", len(labels)) + metric + "{" + matchers + "}" + separator + strings.Join(labels, separator)
+}
+
+// unlessStale is spelled out in each rule, because a recorded result would reach the other
+// groups an evaluation late.
+func unlessStale(kinds []string) string {
+	operator := "="
+	if len(kinds) > 1 {
+		operator = "=~"
+	}
+	return fmt.Sprintf(`unless on (${clusterLabel}, instance) (
+  headroom_source_up{${selector}, kind%s%q} == 0
+  or headroom_source_age_seconds{${selector}, kind%[1]s%[2]q} > ${HeadroomDataStale.distrustAfter.seconds}
+)`, operator, strings.Join(kinds, "|"))
+}
+
+// lookup is a template pipeline that finds a recorded series by some of the alert's labels, or
+// by label=value. Unlike a join, it cannot drop the alert when it finds nothing.
+func lookup(record string, args []string) string {
+	matchers, values := "${clusterLabel}=%q", "$labels.${clusterLabel}"
+	for _, arg := range args {
+		if label, value, ok := strings.Cut(arg, "="); ok {
+			matchers += "," + label + "='" + value + "'"
+		} else {
+			matchers += "," + label + "=%q"
+			values += " $labels." + label
+		}
+	}
+	return fmt.Sprintf(`printf "%s{%s}" %s | query`, record, matchers, values)
+}
+
+func links(alert, dashboard string, variables []string) string {
+	var query strings.Builder
+	for _, v := range variables {
+		fmt.Fprintf(&query, "{{ with $labels.%s }}&var-%[1]s={{ urlquery . }}{{ end }}", v)
+	}
+	return fmt.Sprintf(`runbook_url: ${runbookURL}/%s.md
+dashboard_url: ${grafanaURL}/d/headroom-%s?var-cluster={{ urlquery $labels.${clusterLabel} }}%s`, alert, dashboard, &query)
+}

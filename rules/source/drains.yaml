@@ -1,0 +1,189 @@
+# topk leaves one series a node when replicas disagree on its pool or trigger.
+- record: node:headroom_node_draining_age_seconds:max
+  expr: |
+    topk by (${clusterLabel}, node) (1, max by (${clusterLabel}, node, nodepool, trigger) (
+      @own(headroom_node_draining_age_seconds node)
+      @unless_stale(nodes pods poddisruptionbudgets)
+    ))
+
+- record: instance_node_verdict:headroom_node_drain_pods:current
+  expr: |
+    max by (${clusterLabel}, instance, node, verdict) (
+      @own(headroom_node_drain_pods node) > 0
+      @unless_stale(nodes pods poddisruptionbudgets)
+    )
+
+# A pod takes two steps to leave: it is evicted, and then it is gone. Any fall is progress.
+- record: node:headroom_node_drain_steps:remaining
+  expr: |
+    max by (${clusterLabel}, node) (
+      sum by (${clusterLabel}, instance, node) (
+        instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"} * 2
+        or instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
+      )
+      or node:headroom_node_draining_age_seconds:max * 0
+    )
+
+- record: pod:headroom_drain_blocked_pod_info:max
+  expr: |
+    max by (${clusterLabel}, node, namespace, pod, poddisruptionbudget, reason) (
+      @own(headroom_drain_blocked_pod_info node namespace pod)
+      @unless_stale(nodes pods poddisruptionbudgets)
+    )
+
+# Quiet while pods leave, also if they left during a gap in the data, and while nobody evicts:
+# Karpenter is waiting for a replacement, or a cordoned node has pods that could go.
+- alert: HeadroomDrainBlocked
+  expr: |
+    topk by (${clusterLabel}, node, namespace, poddisruptionbudget) (1,
+      pod:headroom_drain_blocked_pod_info:max
+      * on (${clusterLabel}, node) group_left (nodepool, trigger)
+      (node:headroom_node_draining_age_seconds:max >= ${HeadroomDrainBlocked.for.seconds})
+    )
+    unless on (${clusterLabel}, node) (
+      resets(node:headroom_node_drain_steps:remaining[${HeadroomDrainBlocked.for}]) > 0
+      or node:headroom_node_drain_steps:remaining < last_over_time(node:headroom_node_drain_steps:remaining[1h] offset ${HeadroomDrainBlocked.for})
+      or last_over_time(node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"}[${HeadroomDrainBlocked.for}])
+      or node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"}
+      or (
+        node:headroom_node_draining_age_seconds:max{trigger="cordon"}
+        and on (${clusterLabel}, node)
+        last_over_time(instance_node_verdict:headroom_node_drain_pods:current{verdict="evictable"}[${HeadroomDrainBlocked.for}])
+      )
+    )
+  for: ${confirmFor}
+  keep_firing_for: ${keepFiringFor}
+  labels:
+    severity: critical
+    nodepool: ""
+    pod: ""
+    reason: ""
+    trigger: ""
+  annotations:
+    summary: A node's drain cannot finish.
+    description: >-
+      Node {{ $labels.node }}@of_pool()@in_cluster()
+      has been draining for {{ humanizeDuration $value }} ({{ $labels.trigger }}).
+      Pod {{ $labels.namespace }}/{{ $labels.pod }} cannot leave:
+      {{ with $labels.poddisruptionbudget }}PodDisruptionBudget {{ . }}{{ else }}it{{ end }}
+      {{ if eq $labels.reason "pdb_never_allows" }}can never allow an eviction
+      {{- else if eq $labels.reason "pdb_exhausted" }}has too few healthy pods
+      {{- else if eq $labels.reason "pdb_overlap" }}is one of several that select it
+      {{- else if eq $labels.reason "pdb_sync_failed" }}cannot be computed
+      {{- else if eq $labels.reason "pdb_stale" }}has an outdated status
+      {{- else if eq $labels.reason "do_not_disrupt" }}is annotated not to be disrupted
+      {{- else if eq $labels.reason "stuck_terminating" }}is long past its grace period
+      {{- else }}blocks the drain{{ end }} ({{ $labels.reason }}).
+      @node_price()
+    @links(drains node)
+
+# Quiet while pods leave, while all that remain are in their grace periods, and once paged.
+- alert: HeadroomDrainStalled
+  expr: |
+    (
+      node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"} > ${HeadroomDrainStalled.pendingFor.seconds}
+      or (
+        node:headroom_node_draining_age_seconds:max{trigger!="karpenter_pending"} >= ${HeadroomDrainStalled.for.seconds}
+        unless on (${clusterLabel}, node)
+        last_over_time(node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"}[${HeadroomDrainStalled.for}])
+      )
+    )
+    unless on (${clusterLabel}, node) (
+      resets(node:headroom_node_drain_steps:remaining[${HeadroomDrainStalled.for}]) > 0
+      or (
+        instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
+        unless ignoring (verdict) instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"}
+      )
+      or ALERTS{alertname="HeadroomDrainBlocked"}
+    )
+  for: ${confirmFor}
+  keep_firing_for: ${keepFiringFor}
+  labels:
+    severity: warning
+    nodepool: ""
+    trigger: ""
+  annotations:
+    summary: A node's drain makes no progress.
+    description: >-
+      Node {{ $labels.node }}@of_pool()@in_cluster()
+      has been draining for {{ humanizeDuration $value }} ({{ $labels.trigger }}), and nothing moves.
+      {{ if eq $labels.trigger "cordon" }}The cordon may have been forgotten.
+      {{- else if eq $labels.trigger "karpenter_pending" }}Karpenter is still waiting for its replacement.
+      {{- else }}Look for a webhook that refuses evictions, a volume that does not detach, or a finalizer.{{ end }}
+      @node_price()
+    @links(drains node)
+
+- record: node_reason:headroom_node_drain_blockers:max
+  expr: |
+    max by (${clusterLabel}, node, reason) (
+      @own(headroom_node_drain_blockers node)
+      @unless_stale(nodes pods poddisruptionbudgets)
+    )
+
+- alert: HeadroomNodePinned
+  expr: |
+    max by (${clusterLabel}, node) (
+      @own(headroom_node_pinned_age_seconds node)
+      @unless_stale(nodes pods poddisruptionbudgets nodeclaims machines)
+    ) >= ${HeadroomNodePinned.for.seconds}
+  for: ${confirmFor}
+  keep_firing_for: ${keepFiringFor}
+  labels:
+    severity: info
+  annotations:
+    summary: Karpenter cannot start to replace a drifted node.
+    description: >-
+      Karpenter has wanted to replace node {{ $labels.node }}@in_cluster() for {{ humanizeDuration $value }}.
+      {{- with @lookup(node_reason:headroom_node_drain_blockers:max node) }}
+      It is held by: @causes().{{ end }}
+      @node_price()
+    @links(drains node)
+
+- record: poddisruptionbudget:headroom_pdb_held_usd_per_hour:max
+  expr: |
+    max by (${clusterLabel}, namespace, poddisruptionbudget) (
+      @own(headroom_pdb_held_usd_per_hour namespace)
+      @unless_stale(nodes pods poddisruptionbudgets)
+    )
+
+- alert: HeadroomPDBMisconfigured
+  expr: |
+    topk by (${clusterLabel}, namespace, poddisruptionbudget) (1, max by (${clusterLabel}, namespace, poddisruptionbudget, state) (
+      (
+        @own(headroom_pdb_overlapping_pods namespace) > 0
+        or @own(headroom_pdb_state namespace state=sync_failed) > 0
+      )
+      @unless_stale(pods poddisruptionbudgets)
+    ))
+  for: ${HeadroomPDBMisconfigured.for}
+  keep_firing_for: ${keepFiringFor}
+  labels:
+    severity: warning
+    state: ""
+  annotations:
+    summary: A PodDisruptionBudget refuses evictions by mistake.
+    description: >-
+      PodDisruptionBudget {{ $labels.namespace }}/{{ $labels.poddisruptionbudget }}@in_cluster()
+      {{ if eq $labels.state "sync_failed" }}cannot be computed (sync_failed), so it allows no eviction.
+      {{- else }}shares {{ $value }} pod(s) with another, and such a pod can never be evicted.{{ end }}
+      @held_price()
+    @links(drains namespace)
+
+- alert: HeadroomPDBNeverAllowsEviction
+  expr: |
+    max by (${clusterLabel}, namespace, poddisruptionbudget) (
+      @own(headroom_pdb_state namespace state=never_allows) > 0
+      unless ignoring (state) @own(headroom_pdb_intended namespace) > 0
+      @unless_stale(pods poddisruptionbudgets)
+    )
+  for: ${HeadroomPDBNeverAllowsEviction.for}
+  keep_firing_for: ${keepFiringFor}
+  labels:
+    severity: info
+  annotations:
+    summary: A PodDisruptionBudget will block the next drain.
+    description: >-
+      PodDisruptionBudget {{ $labels.namespace }}/{{ $labels.poddisruptionbudget }}@in_cluster()
+      allows no eviction even when all its pods are healthy.
+      @held_price()
+    @links(drains namespace)

@@ -1,0 +1,144 @@
+# Each replica sums its own view, and the largest sum counts. Merging series first would count
+# a node twice whenever two replicas disagree on one of its labels.
+- record: cluster:headroom_spend_usd_per_hour:sum
+  expr: |
+    max by (${clusterLabel}) (
+      sum by (${clusterLabel}, instance) (headroom_spend_usd_per_hour{${selector}})
+      @unless_stale(nodes)
+    )
+
+- record: nodepool:headroom_spend_usd_per_hour:sum
+  expr: |
+    max by (${clusterLabel}, nodepool) (
+      sum by (${clusterLabel}, instance, nodepool) (headroom_spend_usd_per_hour{${selector}})
+      @unless_stale(nodes)
+    )
+
+- record: instance_type:headroom_spend_usd_per_hour:sum
+  expr: |
+    max by (${clusterLabel}, nodepool, instance_type, capacity_type) (
+      sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_spend_usd_per_hour{${selector}})
+      @unless_stale(nodes)
+    )
+
+# Dividing by the cluster's samples makes the time before a type appeared count as zero.
+- record: instance_type:headroom_spend_usd_per_hour:growth
+  expr: |
+    instance_type:headroom_spend_usd_per_hour:sum
+    - sum_over_time(instance_type:headroom_spend_usd_per_hour:sum[1d])
+      / on (${clusterLabel}) group_left ()
+      count_over_time(cluster:headroom_spend_usd_per_hour:sum[1d])
+
+# An unpriced node adds nothing to the spend, so for repricing it counts as free.
+- record: instance_type:headroom_spend_usd_per_node_hour:ratio
+  expr: |
+    max by (${clusterLabel}, nodepool, instance_type, capacity_type) (
+      (
+        sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_spend_usd_per_hour{${selector}})
+        / sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_nodes{${selector}} > 0)
+        or 0 * sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_nodes{${selector}})
+      )
+      @unless_stale(nodes)
+    )
+
+# A peak needs a whole window before it, so neither a cluster that is still being built nor a
+# short dip can lower the baseline.
+- record: cluster:headroom_spend_usd_per_hour:peak
+  expr: |
+    max_over_time(cluster:headroom_spend_usd_per_hour:sum[${HeadroomSpendSpike.warmUp}] offset 1s)
+    and cluster:headroom_spend_usd_per_hour:sum offset ${HeadroomSpendSpike.warmUp}
+    and cluster:headroom_spend_usd_per_hour:sum
+
+- record: instance_type:headroom_spend_usd_per_node_hour:peak
+  expr: |
+    max_over_time(instance_type:headroom_spend_usd_per_node_hour:ratio[${HeadroomSpendSpike.warmUp}] offset 1s)
+    and instance_type:headroom_spend_usd_per_node_hour:ratio offset ${HeadroomSpendSpike.warmUp}
+    and instance_type:headroom_spend_usd_per_node_hour:ratio
+
+- record: cluster:headroom_spend_usd_per_hour:held
+  expr: min_over_time(cluster:headroom_spend_usd_per_hour:sum[${HeadroomSpendSpike.for}])
+
+# Three periods say what is usual: the recent past, and the two hours around this time
+# yesterday and last week.
+- record: period:headroom_spend_usd_per_hour:usual
+  expr: |
+    label_replace(min_over_time(cluster:headroom_spend_usd_per_hour:peak[${HeadroomSpendSpike.acceptAfter}]), "period", "recent", "", "")
+    or label_replace(max_over_time(cluster:headroom_spend_usd_per_hour:held[2h] offset 23h), "period", "yesterday", "", "")
+    or label_replace(max_over_time(cluster:headroom_spend_usd_per_hour:held[2h] offset 6d23h), "period", "last_week", "", "")
+
+# A type's price in each period, as a multiple of its price now.
+- record: instance_type_period:headroom_spend_usd_per_node_hour:relative
+  expr: |
+    (
+      label_replace(min_over_time(instance_type:headroom_spend_usd_per_node_hour:peak[${HeadroomSpendSpike.acceptAfter}]), "period", "recent", "", "")
+      or label_replace(max_over_time(instance_type:headroom_spend_usd_per_node_hour:ratio[2h] offset 23h), "period", "yesterday", "", "")
+      or label_replace(max_over_time(instance_type:headroom_spend_usd_per_node_hour:ratio[2h] offset 6d23h), "period", "last_week", "", "")
+    )
+    / ignoring (period) group_left ()
+    (instance_type:headroom_spend_usd_per_node_hour:ratio > 0)
+
+# What today's nodes would have cost in each period, as a multiple of what they cost now.
+- record: period:headroom_spend_usd_per_node_hour:relative
+  expr: |
+    sum by (${clusterLabel}, period) (
+      instance_type_period:headroom_spend_usd_per_node_hour:relative
+      * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+    )
+    / sum by (${clusterLabel}, period) (
+      instance_type_period:headroom_spend_usd_per_node_hour:relative ^ 0
+      * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+    )
+
+# The largest of the usual levels, at today's prices. A period that had none of today's types
+# counts as it was.
+- record: cluster:headroom_spend_usd_per_hour:baseline
+  expr: |
+    max by (${clusterLabel}) (
+      period:headroom_spend_usd_per_hour:usual / (period:headroom_spend_usd_per_node_hour:relative > 0)
+      or (period:headroom_spend_usd_per_hour:usual unless period:headroom_spend_usd_per_node_hour:relative)
+    )
+
+- record: cluster:headroom_spend_usd_per_hour:spike_threshold
+  expr: |
+    cluster:headroom_spend_usd_per_hour:baseline * ${HeadroomSpendSpike.ratio} > cluster:headroom_spend_usd_per_hour:baseline + ${HeadroomSpendSpike.usdPerHour}
+    or cluster:headroom_spend_usd_per_hour:baseline + ${HeadroomSpendSpike.usdPerHour}
+
+- alert: HeadroomSpendSpike
+  expr: cluster:headroom_spend_usd_per_hour:sum > cluster:headroom_spend_usd_per_hour:spike_threshold
+  for: ${HeadroomSpendSpike.for}
+  keep_firing_for: ${keepFiringFor}
+  labels:
+    severity: critical
+  annotations:
+    summary: Node spend is far above its usual level.
+    description: >-
+      Nodes@in_cluster() cost {{ printf "%.2f" $value }} USD/h
+      {{- with @lookup(cluster:headroom_spend_usd_per_hour:baseline) }},
+      against a usual @usd() USD/h{{ end }}.
+      {{- range $i, $_ := printf "topk(3, instance_type:headroom_spend_usd_per_hour:growth{${clusterLabel}=%q} >= 0.01)" $labels.${clusterLabel} | query }}
+      {{ if $i }}Next{{ else }}Grew most, over its mean of the last day{{ end }}:
+      {{ .Labels.capacity_type }} {{ .Labels.instance_type }}{{ with .Labels.nodepool }} in pool {{ . }}{{ end }},
+      by {{ printf "%.2f" .Value }} USD/h.{{ end }}
+    @links(spend)
+
+# The cluster's own ceiling is the series without a pool.
+- record: nodepool:headroom_spend_ceiling_usd_per_hour:max
+  expr: |
+    max by (${clusterLabel}) (headroom_spend_ceiling_usd_per_hour{${selector}})
+    or max by (${clusterLabel}, nodepool) (headroom_nodepool_spend_ceiling_usd_per_hour{${selector}})
+
+- alert: HeadroomSpendAboveCeiling
+  expr: |
+    (cluster:headroom_spend_usd_per_hour:sum or nodepool:headroom_spend_usd_per_hour:sum{nodepool!=""})
+    > nodepool:headroom_spend_ceiling_usd_per_hour:max
+  for: ${HeadroomSpendAboveCeiling.for}
+  keep_firing_for: ${keepFiringFor}
+  labels:
+    severity: critical
+  annotations:
+    summary: Node spend is above its ceiling.
+    description: >-
+      Nodes@of_pool()@in_cluster() cost {{ printf "%.2f" $value }} USD/h
+      {{- with @lookup(nodepool:headroom_spend_ceiling_usd_per_hour:max nodepool) }},
+      over the ceiling of @usd() USD/h{{ end }}.
+    @links(spend nodepool)
