@@ -37,6 +37,7 @@ bench:
 
 tools:
 	@tools/install $(control_plane) helm kustomize
+	@go run ./tools/build etcd prometheus promtool alertmanager amtool
 
 clean:
 	rm -rf .cache bin dist

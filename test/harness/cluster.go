@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -37,6 +38,9 @@ type T = program.T
 // LimitedUser has no rights until a test binds a role to it.
 const LimitedUser = "limited"
 
+// NoStreamingListsFlag makes the API server refuse to stream a list over a watch.
+const NoStreamingListsFlag = "--feature-gates=WatchList=false"
+
 // ClusterOptions chooses the parts of a control plane. The zero value is etcd and the API server alone.
 type ClusterOptions struct {
 	// Controllers are run by kube-controller-manager: "disruption", "replicaset", "daemonset", ...
@@ -47,6 +51,8 @@ type ClusterOptions struct {
 	NoStreamingLists bool
 	// APIServerFlags and EtcdFlags come after the harness's own.
 	APIServerFlags, EtcdFlags []string
+	// APIServerEnv adds NAME=value pairs to the API server's environment.
+	APIServerEnv []string
 }
 
 // Cluster is a running control plane. Its clients are an administrator's.
@@ -64,6 +70,7 @@ type Cluster struct {
 
 	etcdURL        string
 	apiServerFlags []string
+	apiServerEnv   []string
 }
 
 // StartCluster starts a control plane, and returns once its API server is ready.
@@ -72,7 +79,8 @@ func StartCluster(t T, options ClusterOptions) *Cluster {
 	address, certs := program.FreeAddress(t), t.TempDir()
 	admin, limited := rand.Text(), rand.Text()
 	c := &Cluster{
-		etcdURL: "http://" + program.FreeAddress(t),
+		etcdURL:      "http://" + program.FreeAddress(t),
+		apiServerEnv: options.APIServerEnv,
 		Config: &rest.Config{
 			Host:            "https://" + address,
 			BearerToken:     admin,
@@ -105,7 +113,7 @@ func StartCluster(t T, options ClusterOptions) *Cluster {
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
 	}
 	if options.NoStreamingLists {
-		c.apiServerFlags = append(c.apiServerFlags, "--feature-gates=WatchList=false")
+		c.apiServerFlags = append(c.apiServerFlags, NoStreamingListsFlag)
 	}
 	c.apiServerFlags = append(c.apiServerFlags, options.APIServerFlags...)
 	c.StartAPIServer(t)
@@ -127,9 +135,12 @@ func StartCluster(t T, options ClusterOptions) *Cluster {
 func (c *Cluster) StopAPIServer() { c.APIServer.Kill() }
 
 // StartAPIServer brings a stopped API server back at the same address, and waits until it is ready.
-func (c *Cluster) StartAPIServer(t T) {
+// Any flags hold until it next stops.
+func (c *Cluster) StartAPIServer(t T, flags ...string) {
 	t.Helper()
-	c.APIServer = program.Start(t, program.Command(t, "kube-apiserver", c.apiServerFlags...))
+	cmd := program.Command(t, "kube-apiserver", slices.Concat(c.apiServerFlags, flags)...)
+	cmd.Env = append(cmd.Env, c.apiServerEnv...)
+	c.APIServer = program.Start(t, cmd)
 	c.APIServer.Await(t, func() error {
 		// The certificate does not exist until the server has written it.
 		client, err := coreclient.NewForConfig(c.Config)

@@ -36,8 +36,9 @@ func Find(t T, name string) string {
 		}
 	}
 	tool, pinned := pinnedTool(name)
+	pin := Root(t, "tools", tool.module, "go.mod")
 	cached, err := exec.LookPath(Root(t, ".cache", "bin", name))
-	if err == nil && (!pinned || newer(cached, Root(t, "tools", tool.module, "go.mod"))) {
+	if err == nil && (!pinned || newer(cached, pin)) {
 		return cached
 	}
 	if path, err := exec.LookPath(name); err == nil {
@@ -46,9 +47,14 @@ func Find(t T, name string) string {
 	if !pinned {
 		t.Fatalf("%s is not on PATH, in KUBEBUILDER_ASSETS or in .cache/bin; %s", name, howToGet(name))
 	}
+	// Of the tests that want it at once, one builds it and the rest wait.
+	defer lock(t, filepath.Dir(pin))()
+	if cached = Root(t, ".cache", "bin", name); newer(cached, pin) {
+		return cached
+	}
 	t.Logf("building %s from tools/%s, which takes a few minutes the first time", name, tool.module)
 	// Prometheus' service discovery would bring in every cloud's SDK.
-	return Build(t, Root(t, "tools", tool.module), name, "-tags=remove_all_sd", "-ldflags=-s -w", tool.pkg)
+	return Build(t, filepath.Dir(pin), name, "-tags=remove_all_sd", "-ldflags=-s -w", tool.pkg)
 }
 
 // Build runs `go build` with args in dir, and returns the path of the result, .cache/bin/name.
