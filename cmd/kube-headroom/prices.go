@@ -1,13 +1,134 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
+	"golang.org/x/term"
+
+	"github.com/kube-headroom/kube-headroom/internal/pricing/cloud"
+	"github.com/kube-headroom/kube-headroom/internal/pricing/pricefile"
+	"github.com/kube-headroom/kube-headroom/internal/pricing/ratecard"
 )
 
+// pricesFetch writes a price file from a cloud's API.
+type pricesFetch struct {
+	provider, output string
+	regions          []string
+	spot             bool
+	cloud            *cloudFlags
+}
+
 func pricesCommand(app *kingpin.Application) command {
-	clause := app.Command("prices", "Work with prices.")
-	return command{clause, func(context.Context, *process) error { return errors.ErrUnsupported }}
+	clause := app.Command("prices", "Work with prices.").Command("fetch", "Write a price file from a cloud's API.")
+	f := &pricesFetch{}
+	clause.Flag("provider", "The cloud: aws, azure or gcp.").Required().EnumVar(&f.provider, ratecard.AWS, ratecard.Azure, ratecard.GCP)
+	clause.Flag("region", "A region to fetch. Repeatable.").Required().StringsVar(&f.regions)
+	clause.Flag("spot", "Include spot prices. On AWS they need a permission of their own.").Default("true").BoolVar(&f.spot)
+	clause.Flag("output-file", "File to replace once all prices are in, instead of writing to standard output.").PlaceHolder("PATH").StringVar(&f.output)
+	f.cloud = addCloudFlags(clause)
+	return command{clause, f.run}
+}
+
+func (f *pricesFetch) run(ctx context.Context, p *process) error {
+	rows, err := f.fetch(ctx, p)
+	if err != nil {
+		return err
+	}
+	var file bytes.Buffer
+	if err := pricefile.Write(&file, rows); err != nil {
+		return err
+	}
+	if f.output != "" {
+		return replacePriceFile(f.output, file.Bytes())
+	}
+	_, err = file.WriteTo(p.stdout)
+	return err
+}
+
+func (f *pricesFetch) fetch(ctx context.Context, p *process) ([]pricefile.Row, error) {
+	cfg, err := f.cloud.config(p)
+	if err != nil {
+		return nil, err
+	}
+	regions := strings.Split(strings.ToLower(strings.Join(f.regions, ",")), ",")
+	slices.Sort(regions)
+	regions = slices.Compact(regions)
+
+	progress := newFetchProgress(p.stderr)
+	cfg.OnPage = progress.page
+	client := cloud.NewClient(cfg, ratecard.Load(), p.clock)
+	var rows []pricefile.Row
+	for _, api := range cloud.APIs(f.provider) {
+		if api == cloud.AWSEC2 && !f.spot {
+			continue
+		}
+		progress.show(api)
+		reply, err := client.Fetch(ctx, api, regions...)
+		progress.clear()
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range reply.Dropped {
+			p.log.Warn("Leaving out an absurd price", "region", row.Region, "instance_type", row.InstanceType, "on_demand", row.OnDemand.Node, "spot", row.Spot.Node)
+		}
+		rows = append(rows, reply.Rows...)
+	}
+	if !f.spot {
+		for i := range rows {
+			rows[i].Spot = pricefile.Rate{}
+		}
+		rows = slices.DeleteFunc(rows, func(r pricefile.Row) bool { return !r.OnDemand.Known })
+	}
+	return cloud.Merge(rows), nil
+}
+
+// replacePriceFile never lets a running exporter see half a file.
+func replacePriceFile(path string, data []byte) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o644) // A rename would replace the link or the device itself.
+	}
+	temporary := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	if err := os.WriteFile(temporary, data, 0o644); err != nil {
+		_ = os.Remove(temporary) // It may not have been created.
+		return err
+	}
+	if err := os.Rename(temporary, path); err != nil {
+		return errors.Join(err, os.Remove(temporary))
+	}
+	return nil
+}
+
+// fetchProgress counts pages on one line of a terminal, and writes nothing elsewhere.
+type fetchProgress struct {
+	out   io.Writer
+	pages int
+}
+
+func newFetchProgress(stderr io.Writer) *fetchProgress {
+	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return &fetchProgress{out: stderr}
+	}
+	return &fetchProgress{out: io.Discard}
+}
+
+func (f *fetchProgress) page(api cloud.API) {
+	f.pages++
+	f.show(api)
+}
+
+func (f *fetchProgress) show(api cloud.API) {
+	fmt.Fprintf(f.out, "\rFetching %s prices, pages so far: %d", api, f.pages)
+}
+
+func (f *fetchProgress) clear() {
+	f.pages = 0
+	fmt.Fprint(f.out, "\r\x1b[K")
 }

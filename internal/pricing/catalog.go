@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/utils/clock"
 
+	"github.com/kube-headroom/kube-headroom/internal/pricing/cloud"
 	"github.com/kube-headroom/kube-headroom/internal/pricing/pricefile"
 	"github.com/kube-headroom/kube-headroom/internal/pricing/ratecard"
 )
@@ -22,6 +23,10 @@ type Config struct {
 	Files      []string
 	Discounts  []Discount
 	Surcharges []Surcharge
+	// Live, if set, turns on the clouds' APIs.
+	Live *cloud.Config
+	// RefreshInterval is DefaultRefreshInterval if zero.
+	RefreshInterval time.Duration
 	// Card is the built-in one if nil.
 	Card *ratecard.Card
 }
@@ -43,6 +48,7 @@ type Catalog struct {
 	clock      clock.WithTicker
 	log        *slog.Logger
 	files      *files
+	live       *live
 	card       *ratecard.Card
 	discounts  []Discount
 	surcharges []Surcharge
@@ -65,19 +71,23 @@ func New(cfg Config, clk clock.WithTicker, log *slog.Logger) (*Catalog, error) {
 	if cfg.Card == nil {
 		cfg.Card = ratecard.Load()
 	}
-	return &Catalog{
+	c := &Catalog{
 		clock: clk, log: log, files: files, card: cfg.Card, discounts: cfg.Discounts, surcharges: cfg.Surcharges,
 		badAnnotations: map[string]bool{}, estimated: map[string]bool{},
-	}, nil
+	}
+	if cfg.Live != nil {
+		c.live = newLive(cloud.NewClient(*cfg.Live, cfg.Card, clk), cfg.RefreshInterval, clk, log)
+	}
+	return c, nil
 }
 
-// Price asks each source in turn. It does no I/O.
+// Price asks each source in turn. It does no I/O, but with live prices it notes the machine's region as in use.
 func (c *Catalog) Price(m Machine) (Price, bool) {
 	m = m.normalized()
 	if m.Provider == "" {
 		m.Provider = c.card.ProviderOf(m.Region, m.InstanceType)
 	}
-	l := lookup{Machine: m, file: c.files.current.Load().table, card: c.card}
+	l := lookup{Machine: m, file: c.files.current.Load().table, live: c.live.use(m.Provider, m.Region), card: c.card}
 	if usd, ok := c.annotated(m.Annotation); ok {
 		return Price{usd, SourceAnnotation, l.spelling()}, true
 	}
@@ -121,7 +131,7 @@ func (c *Catalog) annotated(value string) (float64, bool) {
 
 // Status lists each provider and source once. Live prices and estimates appear once Price has needed them.
 func (c *Catalog) Status() []Status {
-	all := c.files.status()
+	all := append(c.files.status(), c.live.status()...)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, p := range c.card.Providers {
@@ -134,10 +144,13 @@ func (c *Catalog) Status() []Status {
 
 // Run keeps the prices current until ctx ends.
 func (c *Catalog) Run(ctx context.Context) {
-	c.files.run(ctx, c.clock)
+	var wg sync.WaitGroup
+	wg.Go(func() { c.files.run(ctx, c.clock) })
+	wg.Go(func() { c.live.run(ctx) })
+	wg.Wait()
 }
 
-// Refresh fetches live prices for the regions that Price has seen.
-func (c *Catalog) Refresh(context.Context) error {
-	return nil
+// Refresh fetches live prices for the regions that Price has seen. What fails is left to the other sources.
+func (c *Catalog) Refresh(ctx context.Context) error {
+	return c.live.refreshAll(ctx)
 }

@@ -32,10 +32,9 @@ func (c *Card) Estimate(q Query) (float64, bool) {
 	}
 	licence := 0.0
 	if q.Windows {
-		if !hasFlatLicence(p.Name, e.family) {
+		if licence = windowsLicence(p.Name, e.family) * e.cores; licence == 0 {
 			return 0, false
 		}
-		licence = windowsUSDPerCore * e.cores
 	}
 	if q.Spot {
 		ratio := min(1, e.family.SpotRatio*p.across(q.Region, func(r *Region) float64 { return cmp.Or(r.Spot, 1) }))

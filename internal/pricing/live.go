@@ -1,0 +1,214 @@
+package pricing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/kube-headroom/kube-headroom/internal/pricing/cloud"
+	"github.com/kube-headroom/kube-headroom/internal/pricing/pricefile"
+)
+
+const (
+	// DefaultRefreshInterval is how often live prices are fetched, unless the Config says otherwise.
+	DefaultRefreshInterval = 12 * time.Hour
+	// The wait after a failure starts at firstRetry, and doubles up to lastRetry.
+	firstRetry, lastRetry = time.Minute, 30 * time.Minute
+	// forgetAfter is how long a region is kept after its last machine was priced.
+	forgetAfter = 24 * time.Hour
+	// maxFeeds bounds what mislabelled nodes can make us fetch.
+	maxFeeds = 64
+)
+
+// live keeps the last good prices from the clouds' APIs, for the regions in use. A nil live has none.
+type live struct {
+	client   *cloud.Client
+	interval time.Duration
+	clock    clock.Clock
+	log      *slog.Logger
+	// wake says that there is a new feed.
+	wake chan struct{}
+
+	mu       sync.Mutex
+	feeds    map[feedKey]*feed
+	failures map[string]int // by provider; outlives the feeds, since it is a counter
+}
+
+type feedKey struct {
+	api    cloud.API
+	region string
+}
+
+// feed is one API's prices for one region.
+type feed struct {
+	table               *pricefile.Table
+	rows                int
+	asOf, lastUsed, due time.Time
+	backoff             time.Duration
+	problem             string
+}
+
+func newLive(client *cloud.Client, interval time.Duration, clk clock.Clock, log *slog.Logger) *live {
+	return &live{
+		client: client, interval: cmp.Or(interval, DefaultRefreshInterval), clock: clk, log: log,
+		wake: make(chan struct{}, 1), feeds: map[feedKey]*feed{}, failures: map[string]int{},
+	}
+}
+
+// use notes a region as in use, and returns what is known about it.
+func (l *live) use(provider, region string) []*pricefile.Table {
+	if l == nil || region == "" {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var tables []*pricefile.Table
+	for _, api := range cloud.APIs(provider) {
+		f := l.feeds[feedKey{api, region}]
+		if f == nil {
+			if len(l.feeds) >= maxFeeds {
+				continue
+			}
+			f = &feed{}
+			l.feeds[feedKey{api, region}] = f
+			select {
+			case l.wake <- struct{}{}:
+			default:
+			}
+		}
+		f.lastUsed = l.clock.Now()
+		tables = append(tables, f.table)
+	}
+	return tables
+}
+
+func (l *live) run(ctx context.Context) {
+	if l == nil {
+		return
+	}
+	for {
+		due, wait := l.schedule()
+		for _, key := range due {
+			if err := l.refresh(ctx, key); err != nil && ctx.Err() == nil {
+				l.log.Warn("Cannot refresh live prices; keeping the last good ones", "err", err)
+			}
+		}
+		if len(due) > 0 && ctx.Err() == nil {
+			continue
+		}
+		timer := l.clock.NewTimer(wait)
+		select {
+		case <-ctx.Done():
+			timer.Stop()
+			return
+		case <-l.wake:
+			timer.Stop()
+		case <-timer.C():
+		}
+	}
+}
+
+// schedule forgets the regions that are out of use. It returns the feeds that are due, and the time until another is.
+func (l *live) schedule() (due []feedKey, wait time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now, wait := l.clock.Now(), l.interval
+	for _, key := range l.keys() {
+		switch f := l.feeds[key]; {
+		case now.Sub(f.lastUsed) > forgetAfter:
+			delete(l.feeds, key)
+		case f.due.After(now):
+			wait = min(wait, f.due.Sub(now))
+		default:
+			due = append(due, key)
+		}
+	}
+	return due, wait
+}
+
+// keys needs the lock.
+func (l *live) keys() []feedKey {
+	return slices.SortedFunc(maps.Keys(l.feeds), func(a, b feedKey) int {
+		return cmp.Or(cmp.Compare(a.api, b.api), cmp.Compare(a.region, b.region))
+	})
+}
+
+func (l *live) refreshAll(ctx context.Context) error {
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	keys := l.keys()
+	l.mu.Unlock()
+	var errs []error
+	for _, key := range keys {
+		errs = append(errs, l.refresh(ctx, key))
+	}
+	return errors.Join(errs...)
+}
+
+func (l *live) refresh(ctx context.Context, key feedKey) error {
+	reply, err := l.client.Fetch(ctx, key.api, key.region)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+	var table *pricefile.Table
+	if err == nil {
+		table, err = pricefile.NewTable(pricefile.File{Name: string(key.api), Rows: reply.Rows})
+	}
+	if err := l.record(key, table, len(reply.Rows), err); err != nil {
+		return err
+	}
+	l.log.Info("Refreshed live prices", "api", key.api, "region", key.region, "rows", len(reply.Rows), "dropped_as_absurd", len(reply.Dropped))
+	return nil
+}
+
+// record stores the outcome of a fetch, and sets the time of the next.
+func (l *live) record(key feedKey, table *pricefile.Table, rows int, err error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	f, now := l.feeds[key], l.clock.Now()
+	if f == nil {
+		return err
+	}
+	if err == nil && 2*rows < f.rows {
+		err = fmt.Errorf("%s prices for %s: the reply has shrunk from %d rows to %d", key.api, key.region, f.rows, rows)
+	}
+	if err != nil {
+		l.failures[key.api.Provider()]++
+		f.backoff = min(max(2*f.backoff, firstRetry), lastRetry, l.interval)
+		f.due, f.problem = now.Add(f.backoff), err.Error()
+		return err
+	}
+	*f = feed{table: table, rows: rows, asOf: now, lastUsed: f.lastUsed, due: now.Add(l.interval)}
+	return nil
+}
+
+func (l *live) status() []Status {
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var all []Status
+	for _, key := range l.keys() {
+		f, provider := l.feeds[key], key.api.Provider()
+		if len(all) == 0 || all[len(all)-1].Provider != provider {
+			all = append(all, Status{Provider: provider, Source: SourceLive, Failures: l.failures[provider]})
+		}
+		s := &all[len(all)-1]
+		s.Problem = cmp.Or(s.Problem, f.problem)
+		if !f.asOf.IsZero() && (s.AsOf.IsZero() || f.asOf.Before(s.AsOf)) {
+			s.AsOf = f.asOf
+		}
+	}
+	return all
+}
