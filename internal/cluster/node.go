@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,6 +76,27 @@ func (c *Converter) Node(node *corev1.Node) *Node {
 	}
 	return n
 }
+
+// completedBy fills in what a node does not yet say of itself: Karpenter and the
+// cloud controller label it only some time after it has registered.
+func (n *Node) completedBy(claim *Claim) *Node {
+	if n.Karpenter && n.Type != "" && n.ProviderID != "" {
+		return n
+	}
+	complete := *n
+	complete.Karpenter = true
+	complete.Instance = claim.Instance
+	complete.Pool = cmp.Or(n.Pool, claim.Pool)
+	complete.Type = cmp.Or(claim.Type, n.Type)
+	complete.Region = cmp.Or(claim.Region, n.Region)
+	complete.ProviderID = cmp.Or(claim.ProviderID, n.ProviderID)
+	complete.Provider = cmp.Or(claim.Provider, n.Provider)
+	complete.PriceAnnotation = cmp.Or(n.PriceAnnotation, claim.PriceAnnotation)
+	return &complete
+}
+
+// Identity tells a node from an earlier one of the same name. Files written by hand may give no UID.
+func (n *Node) Identity() string { return cmp.Or(n.UID, n.Name) }
 
 func isVirtual(node *corev1.Node) bool {
 	for _, taint := range node.Spec.Taints {

@@ -174,7 +174,7 @@ func (s *Snapshot) placeClaims(claims []*Claim, hosts map[string]*Host) {
 		if host == nil {
 			s.Unregistered = append(s.Unregistered, claim)
 		} else {
-			host.Claim = claim
+			host.Node, host.Claim = host.completedBy(claim), claim
 		}
 	}
 }

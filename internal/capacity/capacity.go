@@ -1,0 +1,116 @@
+// Package capacity tells what pods have booked on each node, what demand is unmet, and what puts a node's memory at risk.
+package capacity
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+// EventWindow is how long an event counts as recent. It is the API server's default time to live for events.
+const EventWindow = time.Hour
+
+// Result is the use of the cluster's capacity.
+type Result struct {
+	// Nodes is in the order of the snapshot's Hosts.
+	Nodes []Node
+	// Unschedulable is sorted by namespace.
+	Unschedulable []Demand
+}
+
+// Node is what the pods of one node add up to.
+type Node struct {
+	// Requested includes DaemonRequested.
+	Requested, DaemonRequested, Limits cluster.Resources
+	// Workloads counts the pods that are neither daemon nor static pods.
+	Workloads                                int
+	WithoutMemoryLimit, WithoutMemoryRequest int
+	// Events has an entry for each reason that occurred within EventWindow, in the order of cluster.EventReasons.
+	Events []Occurrences
+}
+
+// Occurrences counts a node's events of one reason. Recorders drop bursts, so it is a lower bound.
+type Occurrences struct {
+	Reason string
+	Count  int
+	Last   time.Time
+}
+
+// Demand is the pods of one namespace that the scheduler has turned down.
+type Demand struct {
+	Namespace string
+	Pods      int
+	// Oldest has waited longest.
+	Oldest *cluster.Pod
+}
+
+// Analyze adds up the snapshot's pods and events.
+func Analyze(s *cluster.Snapshot, now time.Time) Result {
+	nodes := make([]Node, len(s.Hosts))
+	for i, host := range s.Hosts {
+		for _, pod := range host.Pods {
+			nodes[i].book(pod)
+		}
+		nodes[i].Events = recent(host.Events, now)
+	}
+	return Result{Nodes: nodes, Unschedulable: unschedulable(s.Unbound)}
+}
+
+func (n *Node) book(pod *cluster.Pod) {
+	n.Requested = n.Requested.Add(pod.Requests)
+	n.Limits = n.Limits.Add(pod.Limits)
+	if pod.IsDaemon() {
+		n.DaemonRequested = n.DaemonRequested.Add(pod.Requests)
+	} else if pod.IsWorkload() {
+		n.Workloads++
+	}
+	if pod.MemoryUnbounded {
+		n.WithoutMemoryLimit++
+	}
+	if pod.Requests.Memory == 0 {
+		n.WithoutMemoryRequest++
+	}
+}
+
+func recent(events []*cluster.Event, now time.Time) []Occurrences {
+	if len(events) == 0 {
+		return nil
+	}
+	var found []Occurrences
+	for _, reason := range cluster.EventReasons() {
+		sum := Occurrences{Reason: reason}
+		for _, event := range events {
+			if event.Reason == reason && cluster.Age(event.Last, now) <= EventWindow {
+				sum.Count += event.Count
+				if event.Last.After(sum.Last) {
+					sum.Last = event.Last
+				}
+			}
+		}
+		if sum.Count > 0 {
+			found = append(found, sum)
+		}
+	}
+	return found
+}
+
+// unschedulable leaves out daemon pods: no new node would help them, and package daemons says what they lack.
+func unschedulable(unbound []*cluster.Pod) []Demand {
+	byNamespace := map[string]Demand{}
+	for _, pod := range unbound {
+		if pod.Unschedulable == 0 || pod.IsDaemon() || pod.Terminating() {
+			continue
+		}
+		demand := byNamespace[pod.Namespace]
+		demand.Namespace = pod.Namespace
+		demand.Pods++
+		if oldest := demand.Oldest; oldest == nil || cmp.Or(cmp.Compare(pod.Unschedulable, oldest.Unschedulable), cmp.Compare(pod.Name, oldest.Name)) < 0 {
+			demand.Oldest = pod
+		}
+		byNamespace[pod.Namespace] = demand
+	}
+	return slices.SortedFunc(maps.Values(byNamespace), func(a, b Demand) int { return cmp.Compare(a.Namespace, b.Namespace) })
+}
