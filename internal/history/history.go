@@ -1,0 +1,169 @@
+// Package history remembers the little that a snapshot cannot tell: first sightings, and counters.
+// All of it is lost at a restart.
+package history
+
+import (
+	"maps"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/spend"
+)
+
+// retention is how long counters outlive the last pool or machine that they describe.
+const retention = 24 * time.Hour
+
+// History is not safe for concurrent use.
+type History struct {
+	// observed is up to when all has been accounted for. It is zero before the first observation.
+	observed time.Time
+	machines map[string]*machine
+	// initialized holds the identities of the present nodes that have initialized.
+	initialized map[string]bool
+	// draining holds when each drain was first seen, by node identity.
+	draining map[string]time.Time
+
+	bills    map[Account]*bill
+	launches map[string]*poolLaunches
+	// failed holds when each failed launch was counted, since a node may register after its claim has gone.
+	failed map[string]time.Time
+}
+
+// machine is what was last seen of a machine.
+type machine struct {
+	account     Account
+	price       spend.Rate
+	priced      bool
+	billedUntil time.Time
+	initialized bool
+	present     bool
+	gone        time.Time // zero unless it was seen to be deleted
+}
+
+// New returns an empty history.
+func New() *History {
+	return &History{
+		machines:    map[string]*machine{},
+		initialized: map[string]bool{},
+		draining:    map[string]time.Time{},
+		bills:       map[Account]*bill{},
+		launches:    map[string]*poolLaunches{},
+		failed:      map[string]time.Time{},
+	}
+}
+
+// Observation is the cluster at one moment.
+type Observation struct {
+	// At is up to when Machines is known to be true, which in an outage is not the present.
+	At       time.Time
+	Machines []spend.Machine
+	// Departed holds the machines whose node or claim was deleted since the last observation.
+	Departed []Departed
+	// Pools names pools that may have no machines, so that their counters start at zero.
+	Pools []*cluster.Pool
+}
+
+// Departed is a machine as it was when it was deleted.
+type Departed struct {
+	spend.Machine
+	At time.Time
+}
+
+// Observe accounts for the time since the last observation.
+func (h *History) Observe(o Observation) {
+	if h.observed.IsZero() {
+		h.observed = o.At
+	}
+	for _, pool := range o.Pools {
+		h.launchesOf(pool.Name, o.At)
+	}
+	for _, known := range h.machines {
+		known.present = false
+	}
+
+	clear(h.initialized)
+	for i := range o.Machines {
+		m := &o.Machines[i]
+		h.see(m, o.At).present = true
+		if m.Host != nil && m.State != spend.Uninitialized {
+			h.initialized[m.Host.Identity()] = true
+		}
+	}
+	for i := range o.Departed {
+		// A machine lives on for as long as either its node or its claim does.
+		d := &o.Departed[i]
+		if known := h.machines[d.ID()]; known == nil || !known.present {
+			h.see(&d.Machine, d.At).gone = d.At
+		}
+	}
+	for id, known := range h.machines {
+		if known.present {
+			continue
+		}
+		// One that vanished without a deletion has become unreadable, or has gained a providerID.
+		if !known.gone.IsZero() && !known.initialized {
+			h.countFailure(id, known.account.Pool, o.At)
+		}
+		delete(h.machines, id)
+	}
+
+	if o.At.After(h.observed) {
+		h.observed = o.At
+	}
+	h.forget(o.At.Add(-retention))
+}
+
+// see brings what is known of a machine up to a time.
+func (h *History) see(m *spend.Machine, at time.Time) *machine {
+	known, seenBefore := h.machines[m.ID()]
+	if !seenBefore {
+		known = &machine{billedUntil: later(m.Launched(), h.observed)}
+		h.machines[m.ID()] = known
+		known.reprice(m)
+	}
+	h.charge(known, at)
+	known.reprice(m)
+	h.charge(known, at) // opens the account of a new state at zero, so that increase() sees all of it
+
+	launches := h.launchesOf(m.Pool, at)
+	if !known.initialized && hasInitialized(m) {
+		known.initialized = true
+		// A node that was there before the exporter was has not initialized on its watch.
+		if m.Host != nil && (seenBefore || m.Host.Created.After(h.observed.Add(-time.Second))) {
+			if took, ok := timeToInitialize(m, h.observed, at); ok {
+				launches.observe(took)
+			}
+		}
+	}
+	return known
+}
+
+func (h *History) forget(before time.Time) {
+	maps.DeleteFunc(h.bills, func(_ Account, b *bill) bool { return b.touched.Before(before) })
+	maps.DeleteFunc(h.launches, func(_ string, l *poolLaunches) bool { return l.touched.Before(before) })
+	maps.DeleteFunc(h.failed, func(_ string, at time.Time) bool { return at.Before(before) })
+}
+
+// SeenInitialized reports whether the node had initialized at the last observation.
+func (h *History) SeenInitialized(node *cluster.Node) bool { return h.initialized[node.Identity()] }
+
+// SeeDrains takes the nodes that are draining now, and returns since when each has been seen to, by identity.
+func (h *History) SeeDrains(nodes []*cluster.Node, now time.Time) map[string]time.Time {
+	draining := make(map[string]time.Time, len(nodes))
+	for _, node := range nodes {
+		since, ok := h.draining[node.Identity()]
+		if !ok {
+			since = now
+		}
+		draining[node.Identity()] = since
+	}
+	h.draining = draining
+	return draining
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,144 @@
+package spend
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/pricing"
+)
+
+// State is what a machine's money buys at present.
+type State string
+
+// The states. The first that applies is a machine's.
+const (
+	Unregistered  State = "unregistered"
+	Uninitialized State = "uninitialized"
+	Draining      State = "draining"
+	NotReady      State = "not_ready"
+	Unknown       State = "unknown" // pods cannot be read
+	Empty         State = "empty"
+	Working       State = "working"
+)
+
+// Activity is what the other analyses know of a node.
+type Activity struct {
+	Uninitialized, Draining bool
+	// Requested and Workloads are as in package capacity.
+	Requested cluster.Resources
+	Workloads int
+}
+
+func stateOf(host *cluster.Host, activity Activity, podsKnown bool) State {
+	switch {
+	case activity.Uninitialized:
+		return Uninitialized
+	case activity.Draining:
+		return Draining
+	case !host.Ready.True():
+		return NotReady
+	case !podsKnown:
+		return Unknown
+	case activity.Workloads == 0:
+		return Empty
+	default:
+		return Working
+	}
+}
+
+// Class is what machines are grouped by.
+type Class struct {
+	Provider, Region, Pool string
+	// Type is spelled as in the price list.
+	Type         string
+	CapacityType cluster.CapacityType
+	State        State
+}
+
+func (c Class) compare(other Class) int {
+	return cmp.Or(
+		cmp.Compare(c.Provider, other.Provider), cmp.Compare(c.Region, other.Region), cmp.Compare(c.Pool, other.Pool),
+		cmp.Compare(c.Type, other.Type), cmp.Compare(c.CapacityType, other.CapacityType), cmp.Compare(c.State, other.State),
+	)
+}
+
+// Machine is something that is billed: a node, or a launched claim that has none.
+type Machine struct {
+	Class
+	// Host is nil for a claim with no node, and Claim for a node with no claim.
+	Host  *cluster.Host
+	Claim *cluster.Claim
+	// Source is empty when the price is unknown. Price and Uses are then zero, and must not be shown.
+	Source pricing.Source
+	Price  Rate
+	Uses   Uses
+}
+
+// Priced reports whether the machine's price is known.
+func (m *Machine) Priced() bool { return m.Source != "" }
+
+// ID stays the same from a claim's launch to its node's end.
+func (m *Machine) ID() string {
+	if m.Host != nil {
+		return cmp.Or(m.Host.ProviderID, m.Host.Identity())
+	}
+	return cmp.Or(m.Claim.ProviderID, m.Claim.UID, m.Claim.Name)
+}
+
+// Launched is when billing began, as nearly as the cluster knows.
+func (m *Machine) Launched() time.Time {
+	switch {
+	case m.Claim == nil:
+		return m.Host.Created
+	case m.Claim.Launched.True() && !m.Claim.Launched.Since.IsZero():
+		return m.Claim.Launched.Since
+	default:
+		return m.Claim.Created
+	}
+}
+
+// Prices finds a machine's price.
+type Prices interface {
+	Price(pricing.Machine) (pricing.Price, bool)
+}
+
+// priceList asks once for each kind of machine.
+type priceList struct {
+	prices Prices
+	known  map[pricing.Machine]pricing.Price
+}
+
+func (l priceList) machine(instance *cluster.Instance, capacity cluster.Resources, state State) Machine {
+	query := pricing.Machine{
+		Provider: instance.Provider, Region: instance.Region, Zone: instance.Zone, InstanceType: instance.Type,
+		OS: instance.OS, CapacityType: string(instance.CapacityType), NodePool: instance.Pool,
+		Cores: float64(capacity.MilliCPU) / 1000, MemoryGiB: float64(capacity.Memory) / gibibyte,
+		Accelerator: instance.Accelerator, GPUs: physicalGPUs(instance, capacity),
+		Annotation: instance.PriceAnnotation,
+	}
+	price, ok := l.known[query]
+	if !ok {
+		if found, priced := l.prices.Price(query); priced {
+			price = found
+		}
+		l.known[query] = price
+	}
+	return Machine{
+		Class:  Class{instance.Provider, instance.Region, instance.Pool, cmp.Or(price.InstanceType, instance.Type), instance.CapacityType, state},
+		Source: price.Source,
+		Price:  RateOf(price.USDPerHour),
+	}
+}
+
+// physicalGPUs undoes time-slicing, which multiplies a node's capacity but not its price.
+func physicalGPUs(instance *cluster.Instance, capacity cluster.Resources) float64 {
+	if instance.PhysicalGPUs > 0 {
+		return float64(instance.PhysicalGPUs)
+	}
+	gpus := float64(capacity.GPUs()) / float64(max(instance.GPUSharing, 1))
+	if instance.Accelerator != "" {
+		return max(gpus, 1) // the GPU is billed before its driver registers it
+	}
+	return gpus
+}

@@ -1,0 +1,129 @@
+// Package spend tells what the cluster's machines cost per hour, and who uses what is paid for.
+package spend
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/pricing"
+)
+
+// Result is the cluster's spend. Virtual nodes are no machines, and stay out of it.
+type Result struct {
+	// Machines holds the nodes in the snapshot's order, and then the launched claims that have no node.
+	Machines []Machine
+	// Groups is sorted by class.
+	Groups []Group
+	// Total leaves out the machines whose price is unknown.
+	Total Rate
+
+	// Attributed means that pods could be read. Otherwise Uses, Pools, Namespaces and DaemonSets are empty.
+	Attributed bool
+	// Pools, Namespaces and DaemonSets are sorted by name, and cover priced machines only.
+	Pools []Pool
+	// Namespaces includes what their daemon pods cost.
+	Namespaces, DaemonSets []Charge
+}
+
+// Group is the machines of one class.
+type Group struct {
+	Class
+	// Machines includes Unpriced.
+	Machines, Unpriced int
+	Price              Rate
+}
+
+// Pool is one pool's spend by use.
+type Pool struct {
+	Name string
+	Uses Uses
+}
+
+// Payer is a namespace, or a DaemonSet in it.
+type Payer struct {
+	Namespace, DaemonSet string
+}
+
+// Charge is what a payer's requests cost.
+type Charge struct {
+	Payer
+	Price Rate
+}
+
+// Analyze prices the snapshot. activity describes the node at an index of its Hosts.
+func Analyze(s *cluster.Snapshot, activity func(host int) Activity, prices Prices) Result {
+	result := Result{
+		Machines:   make([]Machine, 0, len(s.Hosts)+len(s.Unregistered)),
+		Attributed: s.Usable(cluster.Pods),
+	}
+	list := priceList{prices, map[pricing.Machine]pricing.Price{}}
+	namespaces, daemonSets := map[string]Rate{}, map[Payer]Rate{}
+	bill := func(pod *cluster.Pod, cost Rate) {
+		namespaces[pod.Namespace] += cost
+		if pod.IsDaemon() {
+			daemonSets[Payer{pod.Namespace, pod.Owner.Name}] += cost
+		}
+	}
+
+	for i, host := range s.Hosts {
+		if host.Virtual {
+			continue
+		}
+		activity := activity(i)
+		m := list.machine(&host.Instance, host.Capacity, stateOf(host, activity, result.Attributed))
+		m.Host, m.Claim = host, host.Claim
+		if m.Priced() && result.Attributed {
+			m.Uses = attribute(host, m.Price, activity.Requested, bill)
+		}
+		result.Machines = append(result.Machines, m)
+	}
+	for _, claim := range s.Unregistered {
+		// Without nodes, every claim would seem to have none.
+		if !claim.Billed() || !s.Usable(cluster.Nodes) {
+			continue
+		}
+		m := list.machine(&claim.Instance, claim.Capacity, Unregistered)
+		m.Claim = claim
+		if result.Attributed {
+			m.Uses.Idle = m.Price
+		}
+		result.Machines = append(result.Machines, m)
+	}
+
+	result.addUp()
+	for namespace, price := range namespaces {
+		result.Namespaces = append(result.Namespaces, Charge{Payer{Namespace: namespace}, price})
+	}
+	for payer, price := range daemonSets {
+		result.DaemonSets = append(result.DaemonSets, Charge{payer, price})
+	}
+	slices.SortFunc(result.Namespaces, byPayer)
+	slices.SortFunc(result.DaemonSets, byPayer)
+	return result
+}
+
+func byPayer(a, b Charge) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.DaemonSet, b.DaemonSet))
+}
+
+func (r *Result) addUp() {
+	groups, pools := map[Class]Group{}, map[string]Pool{}
+	for i := range r.Machines {
+		m := &r.Machines[i]
+		group := groups[m.Class]
+		group.Class = m.Class
+		group.Machines++
+		group.Price += m.Price
+		if !m.Priced() {
+			group.Unpriced++
+		} else if r.Attributed {
+			pools[m.Pool] = Pool{m.Pool, pools[m.Pool].Uses.Add(m.Uses)}
+		}
+		groups[m.Class] = group
+		r.Total += m.Price
+	}
+	r.Groups = slices.SortedFunc(maps.Values(groups), func(a, b Group) int { return a.compare(b.Class) })
+	r.Pools = slices.SortedFunc(maps.Values(pools), func(a, b Pool) int { return cmp.Compare(a.Name, b.Name) })
+}
