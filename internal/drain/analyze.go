@@ -1,8 +1,7 @@
 package drain
 
 import (
-	"cmp"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
@@ -36,13 +35,14 @@ func Analyze(s *cluster.Snapshot, now time.Time) Result {
 	for i, host := range s.Hosts {
 		in := newInspection(host, &r.Nodes[i], now)
 		for j, pod := range host.Pods {
-			in.pod(pod, c.groups[members[j]].budgets)
+			in.pod(pod, c.groups[members[j]])
 		}
 		members = members[len(host.Pods):]
 		in.finish()
 		r.noteHeld(i)
 	}
-	c.noteOwners()
+	x := r.index
+	r.makeups = sync.OnceValue(func() map[*Budget]makeup { return makeupsOf(s, x) })
 	return r
 }
 
@@ -58,15 +58,10 @@ func (r *Result) noteHeld(node int) {
 
 // census matches selectors once for each set of replicas, and counts each budget's pods.
 type census struct {
-	// groups starts with that of all pods which no budget selects.
-	groups []group
+	// groups holds the budgets of each set of replicas. The first stands for all that have none.
+	groups [][]*Budget
 	// members holds each pod's group, in the order of the snapshot's LivePods.
 	members []int32
-}
-
-type group struct {
-	owner   *cluster.Owner
-	budgets []*Budget
 }
 
 func takeCensus(s *cluster.Snapshot, x index) census {
@@ -74,19 +69,19 @@ func takeCensus(s *cluster.Snapshot, x index) census {
 	for _, host := range s.Hosts {
 		pods += len(host.Pods)
 	}
-	c := census{groups: make([]group, 1), members: make([]int32, 0, pods)}
+	c := census{groups: make([][]*Budget, 1), members: make([]int32, 0, pods)}
 	known := make(map[*cluster.Traits]int32, len(s.Budgets))
 	for pod := range s.LivePods() {
 		member, ok := known[pod.Traits]
 		if !ok {
 			if budgets := x.selecting(pod.Traits); len(budgets) > 0 {
 				member = int32(len(c.groups))
-				c.groups = append(c.groups, group{&pod.Owner, budgets})
+				c.groups = append(c.groups, budgets)
 			}
 			known[pod.Traits] = member
 		}
 		c.members = append(c.members, member)
-		budgets := c.groups[member].budgets
+		budgets := c.groups[member]
 		for _, b := range budgets {
 			b.count(pod, len(budgets) > 1)
 		}
@@ -106,28 +101,5 @@ func (b *Budget) count(pod *cluster.Pod, shared bool) {
 		b.Unscheduled++
 	case !pod.Ready:
 		b.Unready++
-	}
-}
-
-// noteOwners names the owners for the budgets that someone may have to fix.
-func (c census) noteOwners() {
-	var noted []*Budget
-	for _, g := range c.groups {
-		for _, b := range g.budgets {
-			switch {
-			case b.State == Open && b.Overlapping == 0:
-			case len(b.Owners) == 0:
-				noted = append(noted, b)
-				fallthrough
-			case b.Owners[len(b.Owners)-1] != *g.owner:
-				b.Owners = append(b.Owners, *g.owner)
-			}
-		}
-	}
-	for _, b := range noted {
-		slices.SortFunc(b.Owners, func(a, b cluster.Owner) int {
-			return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group))
-		})
-		b.Owners = slices.Compact(b.Owners)
 	}
 }

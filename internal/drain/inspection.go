@@ -73,12 +73,7 @@ func (in *inspection) pod(pod *cluster.Pod, budgets []*Budget) {
 		in.pin(pod, budgets)
 	}
 	awaited, blocked := in.awaits(pod), false
-	// Karpenter deletes a pod its own grace period before the deadline, whatever protects it.
-	var forced time.Time
-	if !in.Deadline.IsZero() {
-		forced = in.Deadline.Add(-time.Duration(pod.GraceSeconds) * time.Second)
-	}
-	if forced.IsZero() || in.now.Before(forced) {
+	if forced := in.forcedAt(pod); forced.IsZero() || in.now.Before(forced) {
 		if until, ok := in.protected(pod); ok {
 			blocked = awaited && in.byKarpenter
 			in.block(Blocker{Pod: pod, Reason: DoNotDisrupt, Until: earliest(until, forced)}, blocked)
@@ -94,6 +89,14 @@ func (in *inspection) pod(pod *cluster.Pod, budgets []*Budget) {
 	case awaited:
 		in.Evictable++
 	}
+}
+
+// forcedAt is when Karpenter deletes the pod whatever protects it: its own grace period before the deadline, if there is one.
+func (n *Node) forcedAt(pod *cluster.Pod) time.Time {
+	if n.Deadline.IsZero() {
+		return time.Time{}
+	}
+	return n.Deadline.Add(-time.Duration(pod.GraceSeconds) * time.Second)
 }
 
 func (in *inspection) terminating(pod *cluster.Pod) {
@@ -174,9 +177,7 @@ func compareBlockers(a, b Blocker) int {
 		return -1
 	case b.Pod == nil:
 		return 1
-	case a.Pod.Namespace != b.Pod.Namespace:
-		return cmp.Compare(a.Pod.Namespace, b.Pod.Namespace)
 	default:
-		return cmp.Compare(a.Pod.Name, b.Pod.Name)
+		return comparePods(a.Pod, b.Pod)
 	}
 }

@@ -19,6 +19,8 @@ type Result struct {
 	snapshot *cluster.Snapshot
 	now      time.Time
 	index    index
+	// makeups is worked out when first needed, since only the words need it.
+	makeups func() map[*Budget]makeup
 }
 
 // State classifies a budget.
@@ -42,9 +44,6 @@ type Budget struct {
 	Selected, Overlapping int
 	// Of those, Terminating are leaving, Unscheduled wait for a node, and Unready have one but are not Ready.
 	Terminating, Unscheduled, Unready int
-	// Owners holds the controllers of its pods in order, the zero value for bare pods. It is left out for a budget
-	// that is open and shares no pod.
-	Owners []cluster.Owner
 	// Held lists the nodes that it would keep from draining, as ascending indexes into Nodes.
 	Held []int
 }
@@ -108,4 +107,10 @@ type Blocker struct {
 	Holding bool
 	// Until is when it ends by itself, by an annotation's duration or by the node's Deadline, or zero.
 	Until time.Time
+}
+
+// Stops reports whether a blocker of this node stands in the way of its drain. Once Karpenter
+// or the cluster autoscaler has taken the node, only what they wait for does.
+func (n *Node) Stops(b *Blocker) bool {
+	return b.Holding || n.Trigger == "" || n.Trigger == Cordon || n.Trigger == Deletion
 }

@@ -1,0 +1,221 @@
+package drain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+// Obstacle is one thing to fix, with all that it holds: 300 nodes behind one budget are one obstacle.
+type Obstacle struct {
+	Explanation
+	Reason  Reason
+	Budgets []*Budget
+	// Holds is in the order of the nodes that were asked about. Nodes lists each of those once.
+	Holds []Hold
+	Nodes []int
+}
+
+// Hold is a blocker with its node, as an index into Result.Nodes.
+type Hold struct {
+	Node int
+	Blocker
+}
+
+// Obstacles groups what stops the drains of these nodes by its cause, the one that holds most nodes first.
+func (r *Result) Obstacles(nodes ...int) []Obstacle {
+	var obstacles []Obstacle
+	places := map[cause]int{}
+	for _, node := range nodes {
+		for _, b := range r.Nodes[node].Blockers {
+			if !r.Nodes[node].Stops(&b) {
+				continue
+			}
+			hold := Hold{node, b}
+			key := r.causeOf(hold)
+			place, ok := places[key]
+			if !ok {
+				place, places[key] = len(obstacles), len(obstacles)
+				obstacles = append(obstacles, Obstacle{Reason: b.Reason, Budgets: b.Budgets})
+			}
+			o := &obstacles[place]
+			o.Holds = append(o.Holds, hold)
+			if len(o.Nodes) == 0 || o.Nodes[len(o.Nodes)-1] != node {
+				o.Nodes = append(o.Nodes, node)
+			}
+		}
+	}
+	for i := range obstacles {
+		obstacles[i].Explanation = r.explain(obstacles[i].Holds)
+	}
+	slices.SortStableFunc(obstacles, func(a, b Obstacle) int { return cmp.Compare(len(b.Nodes), len(a.Nodes)) })
+	return obstacles
+}
+
+// Explain puts one of a node's Blockers or Pins into words.
+func (r *Result) Explain(node int, b Blocker) Explanation { return r.explain([]Hold{{node, b}}) }
+
+// cause is equal for the blockers that one explanation covers.
+type cause struct {
+	reason    Reason
+	namespace string
+	workload  cluster.Owner
+	detail    string
+}
+
+func (r *Result) causeOf(h Hold) cause {
+	if h.Pod == nil {
+		return cause{reason: h.Reason}
+	}
+	c := cause{reason: h.Reason, namespace: h.Pod.Namespace}
+	switch h.Reason {
+	case DoNotDisrupt:
+		c.workload, c.detail = Workload(h.Pod.Traits), h.Pod.DoNotDisrupt
+	case StuckTerminating:
+		c.workload = Workload(h.Pod.Traits)
+		c.detail = fmt.Sprint(h.Pod.Finalizers, awaitsKubelet(h.Pod), r.snapshot.Hosts[h.Node].Ready.True())
+	default:
+		for _, b := range h.Budgets {
+			c.detail += b.Name + "/"
+		}
+	}
+	return c
+}
+
+func (r *Result) explain(holds []Hold) Explanation {
+	var e Explanation
+	switch first := holds[0]; {
+	case first.Pod == nil:
+		e = r.explainNodeAnnotation(holds)
+	case first.Reason == DoNotDisrupt:
+		e = r.explainPodAnnotation(holds)
+	case first.Reason == StuckTerminating:
+		e = r.explainStuck(holds)
+	case first.Reason == BudgetOverlap:
+		e = explainOverlap(first.Budgets)
+	default:
+		e = r.explainRefusal(holds)
+	}
+
+	var last time.Time
+	byForce := true
+	for _, h := range holds {
+		if h.Until.IsZero() {
+			return e
+		}
+		if h.Until.After(last) {
+			last = h.Until
+		}
+		byForce = byForce && h.Until.Equal(r.Nodes[h.Node].forcedAt(h.Pod))
+	}
+	e.WaitingHelps, e.Waiting = Yes, fmt.Sprintf("Waiting helps: the protection ends by %s.", r.moment(last))
+	if byForce {
+		e.Waiting = fmt.Sprintf("Waiting ends it by force: to meet its terminationGracePeriod, Karpenter deletes %s by %s.",
+			agree(len(holds), "the pod", "the pods"), r.moment(last))
+	}
+	return e
+}
+
+func (r *Result) explainNodeAnnotation(holds []Hold) Explanation {
+	return Explanation{
+		Cause: agree(len(holds), "The node is", "The nodes are") +
+			" annotated karpenter.sh/do-not-disrupt, so Karpenter does not begin a drain to consolidate or replace " +
+			agree(len(holds), "it", "them") + ". kubectl drain disregards that.",
+		WaitingHelps: No,
+		Waiting:      "Waiting does not help: the annotation does not expire.",
+		Fixes: []Fix{r.fixEach(holds, "Remove the annotation, once whoever set it agrees.",
+			"annotate", "karpenter.sh/do-not-disrupt-", "karpenter.sh/do-not-consolidate-")},
+	}
+}
+
+func (r *Result) explainPodAnnotation(holds []Hold) Explanation {
+	pod := holds[0].Pod
+	e := Explanation{
+		Cause: fmt.Sprintf("%s annotated karpenter.sh/do-not-disrupt: %q, so Karpenter neither begins a drain nor evicts %s. kubectl drain disregards that.",
+			subject(holds, "is", "are"), pod.DoNotDisrupt, agree(len(holds), "it", "them")),
+		WaitingHelps: No,
+		Waiting:      "Waiting does not help: the annotation holds for as long as the pod runs.",
+	}
+	removals := []string{"karpenter.sh/do-not-disrupt-"}
+	if pod.DoNotDisrupt != "true" {
+		e.WaitingHelps, e.Waiting = Maybe, "Waiting helps only once the pod has started, since the duration counts from then."
+	} else {
+		removals = append(removals, "karpenter.sh/do-not-evict-") // the record does not tell which name it was
+		if pod.Owner.Kind == "Job" || pod.Owner.Kind == "" {
+			e.WaitingHelps, e.Waiting = Maybe, "Waiting helps if the pod finishes by itself."
+		}
+	}
+	e.Fixes = []Fix{r.fixEach(holds, "Remove the annotation, once the work can be interrupted.", "annotate", removals...)}
+	return e
+}
+
+// awaitsKubelet reports whether a terminating pod may still be running. The kubelet ends the grace period when it is not.
+func awaitsKubelet(pod *cluster.Pod) bool {
+	return len(pod.Finalizers) == 0 || pod.GraceSeconds > 0 && pod.Phase != cluster.Finished
+}
+
+func (r *Result) explainStuck(holds []Hold) Explanation {
+	pod, oldest := holds[0].Pod, holds[0].Pod.Deleted
+	for _, h := range holds {
+		oldest = min(oldest, h.Pod.Deleted)
+	}
+	e := Explanation{WaitingHelps: No, Waiting: "Waiting is unlikely to help: the grace period is long over."}
+	var causes []string
+	if awaitsKubelet(pod) {
+		first := "Look at the kubelet and the container runtime, which have not stopped the containers."
+		if r.snapshot.Hosts[holds[0].Node].Ready.True() {
+			causes = append(causes, "the kubelet has not confirmed that the containers stopped")
+		} else {
+			causes = append(causes, "the node is not Ready, so no kubelet confirms that the containers stopped")
+			first = "Bring the node back, or shut its machine down and delete the Node."
+		}
+		e.Fixes = append(e.Fixes, Fix{Summary: first},
+			r.fixEach(holds, "Delete by force, but only once the containers are known to have stopped: a replacement starts at once.",
+				"delete", "--grace-period=0", "--force"))
+	}
+	if n := len(pod.Finalizers); n > 0 {
+		finalizers := agree(n, "the finalizer ", "the finalizers ") + enumerate(pod.Finalizers)
+		causes = append(causes, finalizers+agree(n, " remains", " remain"))
+		e.Fixes = append(e.Fixes, Fix{Summary: "Repair the controller that is meant to remove " + finalizers + "."},
+			r.fixEach(holds, "Remove the finalizers by hand, which skips the clean-up that they stand for.",
+				"patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`))
+	}
+	e.Cause = fmt.Sprintf("%s have gone by %s, but %s. kubectl drain waits for that; Karpenter and the cluster autoscaler do not.",
+		subject(holds, "should", "should"), r.moment(oldest.Time()), strings.Join(causes, ", and "))
+	return e
+}
+
+// subject opens a sentence about pods that have one workload.
+func subject(holds []Hold, one, many string) string {
+	pod := holds[0].Pod
+	switch owner := Workload(pod.Traits); {
+	case len(holds) == 1:
+		return fmt.Sprintf("Pod %s/%s %s", pod.Namespace, pod.Name, one)
+	case owner.Kind == "":
+		return fmt.Sprintf("%d pods in %s %s", len(holds), pod.Namespace, many)
+	default:
+		return fmt.Sprintf("%d pods of %s %s/%s %s", len(holds), owner.Kind, pod.Namespace, owner.Name, many)
+	}
+}
+
+// fixEach applies a kubectl verb to the pods, or else the nodes, of the holds.
+func (r *Result) fixEach(holds []Hold, summary, verb string, flags ...string) Fix {
+	const most = 10
+	if len(holds) > most {
+		summary += fmt.Sprintf(" The command covers the first %d of %d.", most, len(holds))
+		holds = holds[:most]
+	}
+	namespace, args := "", []string{verb}
+	for _, h := range holds {
+		if h.Pod == nil {
+			args = append(args, "node/"+r.snapshot.Hosts[h.Node].Name)
+		} else {
+			namespace, args = h.Pod.Namespace, append(args, "pod/"+h.Pod.Name)
+		}
+	}
+	return Fix{summary, kubectl(namespace, append(args, flags...)...)}
+}
