@@ -1,0 +1,133 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/cache"
+)
+
+// pageSize bounds how many whole objects of a kind are in memory at once.
+const pageSize = 500
+
+// session is the life of one informer: one listing, then watches for as long as they follow on each other.
+//
+// Left to itself, an informer hides failures and relists behind a HasSynced
+// that stays true. A session ends instead, and the feed starts another.
+type session struct {
+	*feed
+	resource resource
+	end      context.CancelCauseFunc
+	workers  sync.WaitGroup
+
+	heard  atomic.Pointer[time.Time] // the last sign of life
+	listed atomic.Bool
+	idle   atomic.Bool // the last watch brought nothing, not even a bookmark
+	opened func()      // tells that a watch has followed the listing
+}
+
+// run returns why the session ended, and whether it had synced by then.
+func (s *session) run(ctx context.Context) (synced bool, err error) {
+	informer := cache.NewSharedIndexInformer(&cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}, nil, 0, nil)
+	if err := errors.Join(
+		informer.SetTransform(compact(s.converter)),
+		informer.SetWatchErrorHandlerWithContext(func(_ context.Context, _ *cache.Reflector, err error) { s.end(err) }),
+	); err != nil {
+		return false, err
+	}
+	watching := make(chan struct{})
+	s.opened = sync.OnceFunc(func() { close(watching) })
+	s.hear()
+	defer s.workers.Wait()
+	s.workers.Go(func() { informer.RunWithContext(ctx) })
+	s.workers.Go(func() { s.guard(ctx) })
+
+	if await(ctx, watching) && await(ctx, informer.HasSyncedChecker().Done()) {
+		synced = true
+		s.adopt(informer.GetStore())
+		<-ctx.Done()
+	}
+	return synced, context.Cause(ctx)
+}
+
+func await(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *session) hear() { s.heard.Store(new(s.clock.Now())) }
+
+// guard ends the session when the server falls silent.
+func (s *session) guard(ctx context.Context) {
+	for s.sleep(ctx, s.CheckInterval/4, nil) {
+		limit := s.patience()
+		if !s.listed.Load() {
+			limit *= 2 // The start of a large list takes the server a while.
+		}
+		if s.clock.Since(*s.heard.Load()) > limit {
+			s.end(errNoAnswer)
+		}
+	}
+}
+
+// abort ends the session. The error that it returns for the informer does not
+// wrap err, as some errors send the informer into a sleep that nothing can interrupt.
+func (s *session) abort(err error) error {
+	s.end(err)
+	return context.Canceled
+}
+
+// list reads a page at a time and keeps only records. It disregards the
+// informer's options, which make the server send everything in one piece.
+func (s *session) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	if s.listed.Load() {
+		return nil, s.abort(errCut)
+	}
+	all := &metainternalversion.List{}
+	options := metav1.ListOptions{FieldSelector: s.resource.selector(), Limit: pageSize}
+	s.received.Store(0)
+	for {
+		page, err := s.client.list(ctx, s.resource, options)
+		if err == nil {
+			err = s.appendPage(all, page)
+		}
+		if err != nil {
+			// That goes for an expired continue token too: to go on would mix two moments.
+			return nil, s.abort(err)
+		}
+		s.hear()
+		if options.Continue = all.Continue; all.Continue == "" {
+			s.listed.Store(true)
+			return all, nil
+		}
+	}
+}
+
+func (s *session) appendPage(all *metainternalversion.List, page runtime.Object) error {
+	position, err := meta.ListAccessor(page)
+	if err != nil {
+		return err
+	}
+	all.ResourceVersion, all.Continue = position.GetResourceVersion(), position.GetContinue()
+	return meta.EachListItem(page, func(object runtime.Object) error {
+		if record, ok := s.converter.Convert(object); ok {
+			all.Items = append(all.Items, &entry{record})
+			s.received.Add(1)
+		}
+		return nil
+	})
+}
+
+func isExpired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }

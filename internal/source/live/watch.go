@@ -1,0 +1,184 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// errUsePages makes the informer give up streaming and call list.
+var errUsePages = errors.New("the list cannot be streamed")
+
+// watch opens either the stream that stands in for a list, or the next watch.
+func (s *session) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.FieldSelector = s.resource.selector()
+	if options.SendInitialEvents != nil {
+		return s.streamList(ctx, options)
+	}
+	return s.follow(ctx, options)
+}
+
+func (s *session) streamList(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if s.listed.Load() {
+		return nil, s.abort(errCut)
+	}
+	upstream, err := s.client.watch(ctx, s.resource, options)
+	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err) {
+		return nil, errUsePages
+	}
+	if err != nil {
+		return nil, s.abort(err)
+	}
+	s.received.Store(0)
+	return s.relay(ctx, upstream, func(send func(watch.Event)) {
+		usePages := watch.Event{Type: watch.Error, Object: &metav1.Status{Message: errUsePages.Error()}}
+		for event := range upstream.ResultChan() {
+			s.hear()
+			switch {
+			case event.Type == watch.Error:
+				// A server with an old etcd says only now that it cannot stream.
+				if apierrors.HasStatusCause(apierrors.FromObject(event.Object), "ClientWatchDecoding") {
+					s.countError()
+				}
+				send(usePages)
+				return
+			case endsList(event):
+				s.listed.Store(true)
+				// Short watches take over from here. The informer would take a
+				// stream that ends right after the list for a broken one.
+				send(event)
+				send(event)
+				return
+			case s.wanted(event):
+				s.received.Add(1)
+				send(event)
+			}
+		}
+		// Pages are more likely to get past whatever cut the stream.
+		s.countError()
+		send(usePages)
+	}), nil
+}
+
+func endsList(event watch.Event) bool {
+	if event.Type != watch.Bookmark {
+		return false
+	}
+	object, err := meta.Accessor(event.Object)
+	return err == nil && object.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"
+}
+
+// follow opens a watch that the server is to end after CheckInterval. Its end
+// tells a quiet watch from a dead one, and to open the next checks the
+// credentials and the permission, which the server never does for an open watch.
+func (s *session) follow(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.TimeoutSeconds = new(int64(max(s.CheckInterval/time.Second, 1)))
+	mark := s.markIfIdle(ctx)
+	upstream, err := s.client.watch(ctx, s.resource, options)
+	// These two pass, and lose nothing. To list again would only add to the server's load.
+	for retry := s.newBackoff(); apierrors.IsTooManyRequests(err) || apierrors.IsUnauthorized(err); {
+		s.fail(err)
+		delay := retry.after(err)
+		s.heard.Store(new(s.clock.Now().Add(delay))) // The wait is not the server's silence.
+		s.sleep(ctx, delay, nil)
+		upstream, err = s.client.watch(ctx, s.resource, options)
+	}
+	if err != nil {
+		return nil, s.abort(err)
+	}
+	s.opened()
+
+	start := s.clock.Now()
+	return s.relay(ctx, upstream, func(send func(watch.Event)) {
+		idle := true
+		for event := range upstream.ResultChan() {
+			if event.Type == watch.Error {
+				s.end(apierrors.FromObject(event.Object))
+				return
+			}
+			idle = false
+			s.alive(ctx)
+			send(s.admit(event))
+		}
+		s.alive(ctx)
+		s.idle.Store(idle)
+		if idle && mark != "" && s.clock.Since(start) >= time.Duration(*options.TimeoutSeconds)*time.Second {
+			send(bookmark(mark))
+		}
+	}), nil
+}
+
+// markIfIdle returns the server's resource version, if the last watch did not.
+// Once a whole watch has passed with no event, the next may start from there.
+//
+// Kinds outside the server's watch cache, such as events, get no bookmarks.
+// Without a mark, etcd would replay ever more history for each watch.
+func (s *session) markIfIdle(ctx context.Context) string {
+	if !s.idle.Load() {
+		return ""
+	}
+	page, err := s.client.list(ctx, s.resource, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return "" // If it matters, the watch fails too.
+	}
+	version, _ := meta.NewAccessor().ResourceVersion(page)
+	return version
+}
+
+// alive notes that the watch has proved to work.
+func (s *session) alive(ctx context.Context) {
+	if ctx.Err() == nil {
+		s.hear()
+		s.confirm()
+	}
+}
+
+// wanted keeps out of the store the events of which no record is made.
+func (s *session) wanted(event watch.Event) bool {
+	object, isEvent := event.Object.(*corev1.Event)
+	return !isEvent || event.Type == watch.Bookmark || s.converter.Event(object) != nil
+}
+
+// admit notes a departure, and reduces an unwanted event to its position.
+func (s *session) admit(event watch.Event) watch.Event {
+	if !s.wanted(event) {
+		return watch.Event{Type: watch.Bookmark, Object: event.Object}
+	}
+	if event.Type == watch.Deleted && departs(s.api.Kind) {
+		if record, ok := s.converter.Convert(event.Object); ok {
+			s.departures.add(record, s.lastCurrent())
+		}
+	}
+	return event
+}
+
+func bookmark(resourceVersion string) watch.Event {
+	return watch.Event{Type: watch.Bookmark, Object: &metav1.PartialObjectMetadata{
+		ObjectMeta: metav1.ObjectMeta{ResourceVersion: resourceVersion},
+	}}
+}
+
+// relay returns a watch of what pump sends. Pump must return once upstream ends.
+func (s *session) relay(ctx context.Context, upstream watch.Interface, pump func(send func(watch.Event))) watch.Interface {
+	events := make(chan watch.Event)
+	downstream := watch.NewProxyWatcher(events)
+	s.workers.Go(func() {
+		defer close(events)
+		defer upstream.Stop()
+		pump(func(event watch.Event) {
+			select {
+			case events <- event:
+			case <-downstream.StopChan():
+				upstream.Stop()
+			case <-ctx.Done():
+			}
+		})
+	})
+	return downstream
+}
