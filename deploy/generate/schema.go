@@ -1,0 +1,108 @@
+package main
+
+import (
+	_ "embed"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/kube-headroom/kube-headroom/dashboards"
+	"github.com/kube-headroom/kube-headroom/rules"
+)
+
+//go:embed values.schema.yaml
+var schemaSource []byte
+
+type object = map[string]any
+
+// valuesSchema asks the rules and the dashboards what they accept, so that the chart refuses what the commands do.
+func valuesSchema() ([]byte, error) {
+	var schema object
+	if err := yaml.Unmarshal(schemaSource, &schema); err != nil {
+		return nil, err
+	}
+
+	template, _ := rules.Template()
+	alerts := child(schema, "properties.prometheusRule.properties.alerts.properties")
+	for _, match := range regexp.MustCompile(`- alert: (\w+)`).FindAllSubmatch(template, -1) {
+		alerts[string(match[1])] = object{"properties": object{
+			"enabled": reference("switch"), "severity": reference("severity"), "labels": reference("alertLabels"),
+		}}
+	}
+	for _, setting := range rules.Settings() {
+		if alert, key, ok := strings.Cut(setting.Name, "."); ok {
+			child(alerts, alert+".properties")[key] = object{
+				"allOf": []object{reference(definitionOf(setting.Name))}, "description": setting.Help, "default": setting.Default(),
+			}
+		}
+	}
+
+	child(schema, "definitions.alertLabels.propertyNames.not")["enum"] = takenLabels(func(name string) error {
+		o := rules.Defaults()
+		o.Labels[name] = "x"
+		return o.Validate()
+	})
+	child(schema, "properties.clusterLabel.not")["enum"] = takenLabels(func(name string) error {
+		_, err := dashboards.Build(dashboards.Settings{Selector: dashboards.Defaults().Selector, ClusterLabel: name})
+		return err
+	})
+
+	closeObjects(schema)
+	text, err := json.MarshalIndent(schema, "", "  ")
+	return append(text, '\n'), err
+}
+
+// definitionOf names the widest definition whose edge case a setting accepts.
+func definitionOf(setting string) string {
+	accepts := func(value string) bool {
+		o := rules.Defaults()
+		o.Settings[setting] = value
+		return o.Validate() == nil
+	}
+	switch {
+	case accepts("0s"):
+		return "duration"
+	case accepts("1s"):
+		return "secondOrMore"
+	case accepts("1h"):
+		return "minuteOrMore"
+	case !accepts("0"):
+		return "oneOrMore"
+	case accepts("2"):
+		return "amount"
+	default:
+		return "fraction"
+	}
+}
+
+// takenLabels returns those of the labels in use that check refuses.
+func takenLabels(check func(name string) error) []string {
+	inUse := strings.Fields(`alertname capacity_type daemonset detail fit instance instance_type job kind le namespace node
+		nodeclaim nodepool period pod poddisruptionbudget provider reason region resource severity source state trigger use verdict`)
+	return slices.DeleteFunc(inUse, func(name string) bool { return check(name) == nil })
+}
+
+// closeObjects makes every schema that lists properties refuse any others.
+func closeObjects(schema object) {
+	if properties, ok := schema["properties"].(object); ok {
+		schema["type"], schema["additionalProperties"] = "object", false
+		for name := range properties {
+			closeObjects(child(properties, name))
+		}
+	}
+	if items, ok := schema["items"].(object); ok {
+		closeObjects(items)
+	}
+}
+
+func child(parent object, path string) object {
+	for key := range strings.SplitSeq(path, ".") {
+		parent, _ = parent[key].(object)
+	}
+	return parent
+}
+
+func reference(definition string) object { return object{"$ref": "#/definitions/" + definition} }

@@ -1,0 +1,847 @@
+# Generated from rules/ by `make generate`. DO NOT EDIT.
+# Prometheus rules for kube-headroom. Do not edit: "kube-headroom rules --help" shows how to
+# write them with other settings.
+#
+# Three idioms recur:
+# - "unless on (..., instance)" drops a replica whose data is stale in a kind that the rule needs.
+# - label_replace from exported_* restores a label that a scrape without honor_labels renamed.
+# - An empty label under "labels:" is there for the text, and stays out of the alert's identity.
+groups:
+  - name: kube-headroom.spend
+    rules:
+      # Each replica sums its own view, and the largest sum counts. Merging series first would count
+      # a node twice whenever two replicas disagree on one of its labels.
+      - record: cluster:headroom_spend_usd_per_hour:sum
+        expr: |
+          max by (${clusterLabel}) (
+            sum by (${clusterLabel}, instance) (headroom_spend_usd_per_hour{${selector}})
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - record: nodepool:headroom_spend_usd_per_hour:sum
+        expr: |
+          max by (${clusterLabel}, nodepool) (
+            sum by (${clusterLabel}, instance, nodepool) (headroom_spend_usd_per_hour{${selector}})
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - record: instance_type:headroom_spend_usd_per_hour:sum
+        expr: |
+          max by (${clusterLabel}, nodepool, instance_type, capacity_type) (
+            sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_spend_usd_per_hour{${selector}})
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      # Dividing by the cluster's samples makes the time before a type appeared count as zero.
+      - record: instance_type:headroom_spend_usd_per_hour:growth
+        expr: |
+          instance_type:headroom_spend_usd_per_hour:sum
+          - sum_over_time(instance_type:headroom_spend_usd_per_hour:sum[1d])
+            / on (${clusterLabel}) group_left ()
+            count_over_time(cluster:headroom_spend_usd_per_hour:sum[1d])
+
+      # An unpriced node adds nothing to the spend, so for repricing it counts as free.
+      - record: instance_type:headroom_spend_usd_per_node_hour:ratio
+        expr: |
+          max by (${clusterLabel}, nodepool, instance_type, capacity_type) (
+            (
+              sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_spend_usd_per_hour{${selector}})
+              / sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_nodes{${selector}} > 0)
+              or 0 * sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_nodes{${selector}})
+            )
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      # A peak needs a whole window before it, so neither a cluster that is still being built nor a
+      # short dip can lower the baseline.
+      - record: cluster:headroom_spend_usd_per_hour:peak
+        expr: |
+          max_over_time(cluster:headroom_spend_usd_per_hour:sum[${HeadroomSpendSpike.warmUp}] offset 1s)
+          and cluster:headroom_spend_usd_per_hour:sum offset ${HeadroomSpendSpike.warmUp}
+          and cluster:headroom_spend_usd_per_hour:sum
+
+      - record: instance_type:headroom_spend_usd_per_node_hour:peak
+        expr: |
+          max_over_time(instance_type:headroom_spend_usd_per_node_hour:ratio[${HeadroomSpendSpike.warmUp}] offset 1s)
+          and instance_type:headroom_spend_usd_per_node_hour:ratio offset ${HeadroomSpendSpike.warmUp}
+          and instance_type:headroom_spend_usd_per_node_hour:ratio
+
+      - record: cluster:headroom_spend_usd_per_hour:held
+        expr: min_over_time(cluster:headroom_spend_usd_per_hour:sum[${HeadroomSpendSpike.for}])
+
+      # Three periods say what is usual: the recent past, and the two hours around this time
+      # yesterday and last week.
+      - record: period:headroom_spend_usd_per_hour:usual
+        expr: |
+          label_replace(min_over_time(cluster:headroom_spend_usd_per_hour:peak[${HeadroomSpendSpike.acceptAfter}]), "period", "recent", "", "")
+          or label_replace(max_over_time(cluster:headroom_spend_usd_per_hour:held[2h] offset 23h), "period", "yesterday", "", "")
+          or label_replace(max_over_time(cluster:headroom_spend_usd_per_hour:held[2h] offset 6d23h), "period", "last_week", "", "")
+
+      # A type's price in each period, as a multiple of its price now.
+      - record: instance_type_period:headroom_spend_usd_per_node_hour:relative
+        expr: |
+          (
+            label_replace(min_over_time(instance_type:headroom_spend_usd_per_node_hour:peak[${HeadroomSpendSpike.acceptAfter}]), "period", "recent", "", "")
+            or label_replace(max_over_time(instance_type:headroom_spend_usd_per_node_hour:ratio[2h] offset 23h), "period", "yesterday", "", "")
+            or label_replace(max_over_time(instance_type:headroom_spend_usd_per_node_hour:ratio[2h] offset 6d23h), "period", "last_week", "", "")
+          )
+          / ignoring (period) group_left ()
+          (instance_type:headroom_spend_usd_per_node_hour:ratio > 0)
+
+      # What today's nodes would have cost in each period, as a multiple of what they cost now.
+      - record: period:headroom_spend_usd_per_node_hour:relative
+        expr: |
+          sum by (${clusterLabel}, period) (
+            instance_type_period:headroom_spend_usd_per_node_hour:relative
+            * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+          )
+          / sum by (${clusterLabel}, period) (
+            instance_type_period:headroom_spend_usd_per_node_hour:relative ^ 0
+            * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+          )
+
+      # The largest of the usual levels, at today's prices. A period that had none of today's types
+      # counts as it was.
+      - record: cluster:headroom_spend_usd_per_hour:baseline
+        expr: |
+          max by (${clusterLabel}) (
+            period:headroom_spend_usd_per_hour:usual / (period:headroom_spend_usd_per_node_hour:relative > 0)
+            or (period:headroom_spend_usd_per_hour:usual unless period:headroom_spend_usd_per_node_hour:relative)
+          )
+
+      - record: cluster:headroom_spend_usd_per_hour:spike_threshold
+        expr: |
+          cluster:headroom_spend_usd_per_hour:baseline * ${HeadroomSpendSpike.ratio} > cluster:headroom_spend_usd_per_hour:baseline + ${HeadroomSpendSpike.usdPerHour}
+          or cluster:headroom_spend_usd_per_hour:baseline + ${HeadroomSpendSpike.usdPerHour}
+
+      - alert: HeadroomSpendSpike
+        expr: cluster:headroom_spend_usd_per_hour:sum > cluster:headroom_spend_usd_per_hour:spike_threshold
+        for: ${HeadroomSpendSpike.for}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: critical
+        annotations:
+          summary: Node spend is far above its usual level.
+          description: >-
+            Nodes{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} cost {{ printf "%.2f" $value }} USD/h
+            {{- with printf "cluster:headroom_spend_usd_per_hour:baseline{${clusterLabel}=%q}" $labels.${clusterLabel} | query }},
+            against a usual {{ . | first | value | printf "%.2f" }} USD/h{{ end }}.
+            {{- range $i, $_ := printf "topk(3, instance_type:headroom_spend_usd_per_hour:growth{${clusterLabel}=%q} >= 0.01)" $labels.${clusterLabel} | query }}
+            {{ if $i }}Next{{ else }}Grew most, over its mean of the last day{{ end }}:
+            {{ .Labels.capacity_type }} {{ .Labels.instance_type }}{{ with .Labels.nodepool }} in pool {{ . }}{{ end }},
+            by {{ printf "%.2f" .Value }} USD/h.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomSpendSpike.md
+          dashboard_url: ${grafanaURL}/d/headroom-spend?var-cluster={{ urlquery $labels.${clusterLabel} }}
+
+      # The cluster's own ceiling is the series without a pool.
+      - record: nodepool:headroom_spend_ceiling_usd_per_hour:max
+        expr: |
+          max by (${clusterLabel}) (headroom_spend_ceiling_usd_per_hour{${selector}})
+          or max by (${clusterLabel}, nodepool) (headroom_nodepool_spend_ceiling_usd_per_hour{${selector}})
+
+      - alert: HeadroomSpendAboveCeiling
+        expr: |
+          (cluster:headroom_spend_usd_per_hour:sum or nodepool:headroom_spend_usd_per_hour:sum{nodepool!=""})
+          > nodepool:headroom_spend_ceiling_usd_per_hour:max
+        for: ${HeadroomSpendAboveCeiling.for}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: critical
+        annotations:
+          summary: Node spend is above its ceiling.
+          description: >-
+            Nodes{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} cost {{ printf "%.2f" $value }} USD/h
+            {{- with printf "nodepool:headroom_spend_ceiling_usd_per_hour:max{${clusterLabel}=%q,nodepool=%q}" $labels.${clusterLabel} $labels.nodepool | query }},
+            over the ceiling of {{ . | first | value | printf "%.2f" }} USD/h{{ end }}.
+          runbook_url: ${runbookURL}/HeadroomSpendAboveCeiling.md
+          dashboard_url: ${grafanaURL}/d/headroom-spend?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+  - name: kube-headroom.attribution
+    rules:
+      - record: state:headroom_spend_usd_per_hour:sum
+        expr: |
+          max by (${clusterLabel}, state) (
+            sum by (${clusterLabel}, instance, state) (headroom_spend_usd_per_hour{${selector}})
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - record: namespace:headroom_namespace_spend_usd_per_hour:max
+        expr: |
+          max by (${clusterLabel}, namespace) (
+            label_replace(headroom_namespace_spend_usd_per_hour{${selector}}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - record: nodepool_use:headroom_nodepool_spend_usd_per_hour:max
+        expr: |
+          max by (${clusterLabel}, nodepool, use) (
+            headroom_nodepool_spend_usd_per_hour{${selector}}
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - alert: HeadroomDaemonSetOverheadHigh
+        expr: |
+          max by (${clusterLabel}, nodepool) (
+            sum by (${clusterLabel}, instance, nodepool) (headroom_nodepool_spend_usd_per_hour{${selector}, use="daemonset"})
+            / (sum by (${clusterLabel}, instance, nodepool) (headroom_nodepool_spend_usd_per_hour{${selector}}) > 0)
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          ) > ${HeadroomDaemonSetOverheadHigh.ratio}
+        for: ${HeadroomDaemonSetOverheadHigh.for}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: info
+        annotations:
+          summary: DaemonSets take a large share of a pool's spend.
+          description: >-
+            DaemonSets take {{ humanizePercentage $value }} of the spend on nodes{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}
+            {{- with printf "nodepool_use:headroom_nodepool_spend_usd_per_hour:max{${clusterLabel}=%q,nodepool=%q,use='daemonset'}" $labels.${clusterLabel} $labels.nodepool | query }},
+            or {{ . | first | value | printf "%.2f" }} USD/h{{ end }}.
+          runbook_url: ${runbookURL}/HeadroomDaemonSetOverheadHigh.md
+          dashboard_url: ${grafanaURL}/d/headroom-spend?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+      - alert: HeadroomNodesUnpriced
+        expr: |
+          max by (${clusterLabel}, instance_type) (
+            sum by (${clusterLabel}, instance, instance_type) (headroom_unpriced_nodes{${selector}})
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          ) > 0
+        for: ${HeadroomNodesUnpriced.for}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: info
+        annotations:
+          summary: Some nodes have no price.
+          description: >-
+            The spend{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} leaves out {{ $value }} node(s)
+            {{ with $labels.instance_type }}of type {{ . }}{{ else }}without an instance type{{ end }},
+            for which no price is known.
+          runbook_url: ${runbookURL}/HeadroomNodesUnpriced.md
+          dashboard_url: ${grafanaURL}/d/headroom-spend?var-cluster={{ urlquery $labels.${clusterLabel} }}
+
+  - name: kube-headroom.startup
+    rules:
+      - record: node:headroom_node_price_usd_per_hour:max
+        expr: |
+          max by (${clusterLabel}, node) (
+            label_replace(headroom_node_price_usd_per_hour{${selector}}, "node", "$1", "exported_node", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      # topk leaves one series a node when replicas disagree on its pool.
+      - record: node:headroom_node_uninitialized_age_seconds:max
+        expr: |
+          topk by (${clusterLabel}, node) (1, max by (${clusterLabel}, node, nodepool) (
+            label_replace(headroom_node_uninitialized_age_seconds{${selector}}, "node", "$1", "exported_node", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          ))
+
+      - record: node_reason:headroom_node_uninitialized_cause:max
+        expr: |
+          max by (${clusterLabel}, node, reason, detail) (
+            label_replace(headroom_node_uninitialized_cause{${selector}}, "node", "$1", "exported_node", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - record: node:headroom_uninitialized_usd:lost
+        expr: |
+          node:headroom_node_price_usd_per_hour:max
+          * on (${clusterLabel}, node) node:headroom_node_uninitialized_age_seconds:max / 3600
+
+      - alert: HeadroomNodeStuckUninitialized
+        expr: node:headroom_node_uninitialized_age_seconds:max >= ${HeadroomNodeStuckUninitialized.for.seconds}
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+          nodepool: ""
+        annotations:
+          summary: A node never became usable.
+          description: >-
+            Node {{ $labels.node }}{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}
+            has been uninitialized for {{ humanizeDuration $value }}.
+            {{- with printf "node_reason:headroom_node_uninitialized_cause:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            Cause: {{ range $i, $_ := . | sortByLabel "detail" | sortByLabel "reason" }}{{ if $i }}, {{ end -}}
+            {{ .Labels.reason }}{{ with .Labels.detail }} {{ . }}{{ end }}{{ end }}.{{ end }}
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+            {{- with printf "node:headroom_uninitialized_usd:lost{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            So far, {{ . | first | value | printf "%.2f" }} USD are lost.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomNodeStuckUninitialized.md
+          dashboard_url: ${grafanaURL}/d/headroom-startup?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      - record: instance_nodepool:headroom_failed_launches_total:current
+        expr: |
+          max by (${clusterLabel}, instance, nodepool) (headroom_failed_launches_total{${selector}})
+          unless on (${clusterLabel}, instance) (
+            headroom_source_up{${selector}, kind="nodes"} == 0
+            or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+          )
+
+      # increase() would start again with each new exporter pod. This adds up, minute by minute, how
+      # far the highest counter rose among the replicas that were there at both ends of the minute.
+      - record: nodepool:headroom_failed_launches:increase
+        expr: |
+          sum_over_time(clamp_min(
+            max by (${clusterLabel}, nodepool) (
+              instance_nodepool:headroom_failed_launches_total:current
+              and instance_nodepool:headroom_failed_launches_total:current offset 1m
+            )
+            - max by (${clusterLabel}, nodepool) (
+              instance_nodepool:headroom_failed_launches_total:current offset 1m
+              and instance_nodepool:headroom_failed_launches_total:current
+            ),
+            0
+          )[${HeadroomLaunchLoop.window}:1m])
+          and on (${clusterLabel}, nodepool) instance_nodepool:headroom_failed_launches_total:current
+
+      - record: nodepool:headroom_unregistered_usd_per_hour:sum
+        expr: |
+          max by (${clusterLabel}, nodepool) (
+            sum by (${clusterLabel}, instance, nodepool) (headroom_spend_usd_per_hour{${selector}, state="unregistered"})
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|nodeclaims|machines"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|nodeclaims|machines"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - alert: HeadroomLaunchLoop
+        expr: nodepool:headroom_failed_launches:increase >= ${HeadroomLaunchLoop.failures}
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+        annotations:
+          summary: A pool keeps launching machines that never become usable.
+          description: >-
+            Within ${HeadroomLaunchLoop.window}, {{ $value }} machines{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}
+            were launched and went away without initializing.
+            {{- with printf "nodepool:headroom_unregistered_usd_per_hour:sum{${clusterLabel}=%q,nodepool=%q}" $labels.${clusterLabel} $labels.nodepool | query }}
+            Those that have yet to register cost {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomLaunchLoop.md
+          dashboard_url: ${grafanaURL}/d/headroom-startup?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+      # The series without a node holds the unregistered machines of a pool in a launch loop.
+      - record: node:headroom_stuck_usd_per_hour:max
+        expr: |
+          node:headroom_node_price_usd_per_hour:max
+          * on (${clusterLabel}, node) group_left (nodepool)
+          (node:headroom_node_uninitialized_age_seconds:max >= ${HeadroomStuckSpendHigh.for.seconds}) ^ 0
+          or (
+            nodepool:headroom_unregistered_usd_per_hour:sum
+            and nodepool:headroom_failed_launches:increase >= ${HeadroomLaunchLoop.failures}
+          )
+
+      - record: nodepool:headroom_stuck_usd_per_hour:sum
+        expr: sum by (${clusterLabel}, nodepool) (node:headroom_stuck_usd_per_hour:max)
+
+      # Rounding keeps ten nodes at 0.10 from adding up to less than 1.
+      - alert: HeadroomStuckSpendHigh
+        expr: round(nodepool:headroom_stuck_usd_per_hour:sum, 0.0001) >= ${HeadroomStuckSpendHigh.usdPerHour}
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: critical
+        annotations:
+          summary: Machines that never became usable are costing real money.
+          description: >-
+            Stuck machines{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} cost {{ printf "%.2f" $value }} USD/h.
+            {{- range printf "topk(3, node:headroom_stuck_usd_per_hour:max{${clusterLabel}=%q,nodepool=%q})" $labels.${clusterLabel} $labels.nodepool | query }}
+            {{ if .Labels.node }}Node {{ .Labels.node }}{{ else }}Machines in a launch loop that never register{{ end }},
+            {{ printf "%.2f" .Value }} USD/h
+            {{- with printf "node_reason:headroom_node_uninitialized_cause:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} .Labels.node | query }}:
+            {{ range $i, $_ := . | sortByLabel "detail" | sortByLabel "reason" }}{{ if $i }}, {{ end -}}
+            {{ .Labels.reason }}{{ with .Labels.detail }} {{ . }}{{ end }}{{ end }}{{ end }}.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomStuckSpendHigh.md
+          dashboard_url: ${grafanaURL}/d/headroom-startup?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+  - name: kube-headroom.capacity
+    rules:
+      - record: nodepool_resource:headroom_node_requested_per_allocatable:ratio
+        expr: |
+          max by (${clusterLabel}, nodepool, resource) (
+            sum by (${clusterLabel}, instance, nodepool, resource) (headroom_node_requested{${selector}})
+            / (sum by (${clusterLabel}, instance, nodepool, resource) (headroom_node_allocatable{${selector}}) > 0)
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - alert: HeadroomNodePoolCannotFitDaemonSets
+        expr: |
+          max by (${clusterLabel}, nodepool, resource, namespace, daemonset) (
+            label_replace(headroom_nodepool_daemonset_misfit{${selector}}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"daemonsets|nodepools|provisioners|ec2nodeclasses|aksnodeclasses|awsnodetemplates"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"daemonsets|nodepools|provisioners|ec2nodeclasses|aksnodeclasses|awsnodetemplates"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+        for: ${HeadroomNodePoolCannotFitDaemonSets.for}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+        annotations:
+          summary: A pool cannot launch nodes, because its DaemonSets fit on none.
+          description: >-
+            No instance type{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} has enough {{ $labels.resource }} for its DaemonSets.
+            {{ $labels.namespace }}/{{ $labels.daemonset }} requests the most:
+            {{ if eq $labels.resource "memory" "ephemeral-storage" }}{{ humanize1024 $value }}B{{ else }}{{ humanize $value }}{{ end }}.
+          runbook_url: ${runbookURL}/HeadroomNodePoolCannotFitDaemonSets.md
+          dashboard_url: ${grafanaURL}/d/headroom-capacity?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+      - record: node_daemonset:headroom_daemonset_shortfall:max
+        expr: |
+          max by (${clusterLabel}, node, namespace, daemonset, resource) (
+            label_replace(label_replace(headroom_daemonset_shortfall{${selector}},
+              "node", "$1", "exported_node", "(.+)"),
+              "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      # The same node must have been short all along: on a busy cluster, some new node always is.
+      - alert: HeadroomDaemonSetDoesNotFit
+        expr: |
+          topk by (${clusterLabel}, namespace, daemonset) (1,
+            node_daemonset:headroom_daemonset_shortfall:max > 0
+            and ignoring (resource) node_daemonset:headroom_daemonset_shortfall:max offset ${HeadroomDaemonSetDoesNotFit.for} > 0
+          )
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+          node: ""
+          resource: ""
+        annotations:
+          summary: A DaemonSet's pod has no room on its node.
+          description: >-
+            DaemonSet {{ $labels.namespace }}/{{ $labels.daemonset }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}
+            cannot start on node {{ $labels.node }}, which is short of {{ $labels.resource }} by
+            {{ if eq $labels.resource "memory" "ephemeral-storage" }}{{ humanize1024 $value }}B{{ else }}{{ humanize $value }}{{ end }}.
+          runbook_url: ${runbookURL}/HeadroomDaemonSetDoesNotFit.md
+          dashboard_url: ${grafanaURL}/d/headroom-capacity?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.namespace }}&var-namespace={{ urlquery . }}{{ end }}
+
+      - record: namespace:headroom_unschedulable_pods:max
+        expr: |
+          max by (${clusterLabel}, namespace) (
+            label_replace(headroom_unschedulable_pods{${selector}}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind="pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      # Pools with no nodes, by how many of their instance types are known to fit their DaemonSets.
+      - record: nodepool:headroom_nodepool_instance_types:fit_while_empty
+        expr: |
+          max by (${clusterLabel}, nodepool) (
+            headroom_nodepool_instance_types{${selector}, fit="yes"}
+            unless on (${clusterLabel}, instance, nodepool) headroom_nodes{${selector}} > 0
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|daemonsets|nodepools|provisioners"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|daemonsets|nodepools|provisioners"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - alert: HeadroomPodsUnschedulable
+        expr: |
+          max by (${clusterLabel}, namespace) (
+            label_replace(headroom_unschedulable_oldest_age_seconds{${selector}}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind="pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          ) >= ${HeadroomPodsUnschedulable.for.seconds}
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+        annotations:
+          summary: Pods are waiting for a node that does not come.
+          description: >-
+            The scheduler finds no node for
+            {{ with printf "namespace:headroom_unschedulable_pods:max{${clusterLabel}=%q,namespace=%q}" $labels.${clusterLabel} $labels.namespace | query }}{{ . | first | value }} {{ end -}}
+            pod(s) of namespace {{ $labels.namespace }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}.
+            The oldest has waited {{ humanizeDuration $value }}.
+            {{- range printf "nodepool:headroom_nodepool_instance_types:fit_while_empty{${clusterLabel}=%q} == 0" $labels.${clusterLabel} | query | sortByLabel "nodepool" }}
+            Pool {{ .Labels.nodepool }} has no nodes, and no instance type that is known to fit its DaemonSets.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomPodsUnschedulable.md
+          dashboard_url: ${grafanaURL}/d/headroom-capacity?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.namespace }}&var-namespace={{ urlquery . }}{{ end }}
+
+      - record: node:headroom_node_pods_without_memory_limit:max
+        expr: |
+          max by (${clusterLabel}, node) (
+            label_replace(headroom_node_pods_without_memory_limit{${selector}}, "node", "$1", "exported_node", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - record: node:headroom_node_reserved_memory_bytes:max
+        expr: |
+          max by (${clusterLabel}, node, nodepool) (
+            label_replace(headroom_node_reserved{${selector}, resource="memory"}, "node", "$1", "exported_node", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - alert: HeadroomNodeOutOfMemory
+        expr: |
+          max by (${clusterLabel}, node) (
+            label_replace(headroom_node_recent_events{${selector}, reason="SystemOOM"}, "node", "$1", "exported_node", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="events"} == 0
+              or headroom_source_age_seconds{${selector}, kind="events"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          ) >= ${HeadroomNodeOutOfMemory.events}
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+        annotations:
+          summary: A node ran out of memory.
+          description: >-
+            Node {{ $labels.node }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} ran out of memory: {{ $value }} recent SystemOOM event(s).
+            {{- with printf "node:headroom_node_pods_without_memory_limit:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            It runs {{ . | first | value }} pod(s) without a memory limit.{{ end }}
+            {{- with printf "node:headroom_node_reserved_memory_bytes:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            It reserves {{ . | first | value | humanize1024 }}B for the system.{{ end }}
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomNodeOutOfMemory.md
+          dashboard_url: ${grafanaURL}/d/headroom-capacity?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      - alert: HeadroomNodeMemoryUnprotected
+        expr: |
+          count by (${clusterLabel}, nodepool) (
+            node:headroom_node_reserved_memory_bytes:max < ${HeadroomNodeMemoryUnprotected.reservedBytes}
+            and on (${clusterLabel}, node) node:headroom_node_pods_without_memory_limit:max > 0
+          )
+        for: ${HeadroomNodeMemoryUnprotected.for}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+        annotations:
+          summary: Nothing keeps pods from taking all of a node's memory.
+          description: >-
+            Pods without a memory limit run on {{ $value }} node(s){{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}
+            with under {{ humanize1024 "${HeadroomNodeMemoryUnprotected.reservedBytes}" }}B reserved for the system.
+          runbook_url: ${runbookURL}/HeadroomNodeMemoryUnprotected.md
+          dashboard_url: ${grafanaURL}/d/headroom-capacity?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.nodepool }}&var-nodepool={{ urlquery . }}{{ end }}
+
+  - name: kube-headroom.drains
+    rules:
+      # topk leaves one series a node when replicas disagree on its pool or trigger.
+      - record: node:headroom_node_draining_age_seconds:max
+        expr: |
+          topk by (${clusterLabel}, node) (1, max by (${clusterLabel}, node, nodepool, trigger) (
+            label_replace(headroom_node_draining_age_seconds{${selector}}, "node", "$1", "exported_node", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          ))
+
+      - record: instance_node_verdict:headroom_node_drain_pods:current
+        expr: |
+          max by (${clusterLabel}, instance, node, verdict) (
+            label_replace(headroom_node_drain_pods{${selector}}, "node", "$1", "exported_node", "(.+)") > 0
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      # A pod takes two steps to leave: it is evicted, and then it is gone. Any fall is progress.
+      - record: node:headroom_node_drain_steps:remaining
+        expr: |
+          max by (${clusterLabel}, node) (
+            sum by (${clusterLabel}, instance, node) (
+              instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"} * 2
+              or instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
+            )
+            or node:headroom_node_draining_age_seconds:max * 0
+          )
+
+      - record: pod:headroom_drain_blocked_pod_info:max
+        expr: |
+          max by (${clusterLabel}, node, namespace, pod, poddisruptionbudget, reason) (
+            label_replace(label_replace(label_replace(headroom_drain_blocked_pod_info{${selector}},
+              "node", "$1", "exported_node", "(.+)"),
+              "namespace", "$1", "exported_namespace", "(.+)"),
+              "pod", "$1", "exported_pod", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      # Quiet while pods leave, also if they left during a gap in the data, and while nobody evicts:
+      # Karpenter is waiting for a replacement, or a cordoned node has pods that could go.
+      - alert: HeadroomDrainBlocked
+        expr: |
+          topk by (${clusterLabel}, node, namespace, poddisruptionbudget) (1,
+            pod:headroom_drain_blocked_pod_info:max
+            * on (${clusterLabel}, node) group_left (nodepool, trigger)
+            (node:headroom_node_draining_age_seconds:max >= ${HeadroomDrainBlocked.for.seconds})
+          )
+          unless on (${clusterLabel}, node) (
+            resets(node:headroom_node_drain_steps:remaining[${HeadroomDrainBlocked.for}]) > 0
+            or node:headroom_node_drain_steps:remaining < last_over_time(node:headroom_node_drain_steps:remaining[1h] offset ${HeadroomDrainBlocked.for})
+            or last_over_time(node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"}[${HeadroomDrainBlocked.for}])
+            or node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"}
+            or (
+              node:headroom_node_draining_age_seconds:max{trigger="cordon"}
+              and on (${clusterLabel}, node)
+              last_over_time(instance_node_verdict:headroom_node_drain_pods:current{verdict="evictable"}[${HeadroomDrainBlocked.for}])
+            )
+          )
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: critical
+          nodepool: ""
+          pod: ""
+          reason: ""
+          trigger: ""
+        annotations:
+          summary: A node's drain cannot finish.
+          description: >-
+            Node {{ $labels.node }}{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}
+            has been draining for {{ humanizeDuration $value }} ({{ $labels.trigger }}).
+            Pod {{ $labels.namespace }}/{{ $labels.pod }} cannot leave:
+            {{ with $labels.poddisruptionbudget }}PodDisruptionBudget {{ . }}{{ else }}it{{ end }}
+            {{ if eq $labels.reason "pdb_never_allows" }}can never allow an eviction
+            {{- else if eq $labels.reason "pdb_exhausted" }}has too few healthy pods
+            {{- else if eq $labels.reason "pdb_overlap" }}is one of several that select it
+            {{- else if eq $labels.reason "pdb_sync_failed" }}cannot be computed
+            {{- else if eq $labels.reason "pdb_stale" }}has an outdated status
+            {{- else if eq $labels.reason "do_not_disrupt" }}is annotated not to be disrupted
+            {{- else if eq $labels.reason "stuck_terminating" }}is long past its grace period
+            {{- else }}blocks the drain{{ end }} ({{ $labels.reason }}).
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomDrainBlocked.md
+          dashboard_url: ${grafanaURL}/d/headroom-drains?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      # Quiet while pods leave, while all that remain are in their grace periods, and once paged.
+      - alert: HeadroomDrainStalled
+        expr: |
+          (
+            node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"} > ${HeadroomDrainStalled.pendingFor.seconds}
+            or (
+              node:headroom_node_draining_age_seconds:max{trigger!="karpenter_pending"} >= ${HeadroomDrainStalled.for.seconds}
+              unless on (${clusterLabel}, node)
+              last_over_time(node:headroom_node_draining_age_seconds:max{trigger="karpenter_pending"}[${HeadroomDrainStalled.for}])
+            )
+          )
+          unless on (${clusterLabel}, node) (
+            resets(node:headroom_node_drain_steps:remaining[${HeadroomDrainStalled.for}]) > 0
+            or (
+              instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
+              unless ignoring (verdict) instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"}
+            )
+            or ALERTS{alertname="HeadroomDrainBlocked"}
+          )
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+          nodepool: ""
+          trigger: ""
+        annotations:
+          summary: A node's drain makes no progress.
+          description: >-
+            Node {{ $labels.node }}{{ with $labels.nodepool }} of pool {{ . }}{{ end }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}
+            has been draining for {{ humanizeDuration $value }} ({{ $labels.trigger }}), and nothing moves.
+            {{ if eq $labels.trigger "cordon" }}The cordon may have been forgotten.
+            {{- else if eq $labels.trigger "karpenter_pending" }}Karpenter is still waiting for its replacement.
+            {{- else }}Look for a webhook that refuses evictions, a volume that does not detach, or a finalizer.{{ end }}
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomDrainStalled.md
+          dashboard_url: ${grafanaURL}/d/headroom-drains?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      - record: node_reason:headroom_node_drain_blockers:max
+        expr: |
+          max by (${clusterLabel}, node, reason) (
+            label_replace(headroom_node_drain_blockers{${selector}}, "node", "$1", "exported_node", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - alert: HeadroomNodePinned
+        expr: |
+          max by (${clusterLabel}, node) (
+            label_replace(headroom_node_pinned_age_seconds{${selector}}, "node", "$1", "exported_node", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods|poddisruptionbudgets|nodeclaims|machines"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods|poddisruptionbudgets|nodeclaims|machines"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          ) >= ${HeadroomNodePinned.for.seconds}
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: info
+        annotations:
+          summary: Karpenter cannot start to replace a drifted node.
+          description: >-
+            Karpenter has wanted to replace node {{ $labels.node }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} for {{ humanizeDuration $value }}.
+            {{- with printf "node_reason:headroom_node_drain_blockers:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            It is held by: {{ range $i, $_ := . | sortByLabel "detail" | sortByLabel "reason" }}{{ if $i }}, {{ end -}}
+            {{ .Labels.reason }}{{ with .Labels.detail }} {{ . }}{{ end }}{{ end }}.{{ end }}
+            {{- with printf "node:headroom_node_price_usd_per_hour:max{${clusterLabel}=%q,node=%q}" $labels.${clusterLabel} $labels.node | query }}
+            The node costs {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomNodePinned.md
+          dashboard_url: ${grafanaURL}/d/headroom-drains?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
+
+      - record: poddisruptionbudget:headroom_pdb_held_usd_per_hour:max
+        expr: |
+          max by (${clusterLabel}, namespace, poddisruptionbudget) (
+            label_replace(headroom_pdb_held_usd_per_hour{${selector}}, "namespace", "$1", "exported_namespace", "(.+)")
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - alert: HeadroomPDBMisconfigured
+        expr: |
+          topk by (${clusterLabel}, namespace, poddisruptionbudget) (1, max by (${clusterLabel}, namespace, poddisruptionbudget, state) (
+            (
+              label_replace(headroom_pdb_overlapping_pods{${selector}}, "namespace", "$1", "exported_namespace", "(.+)") > 0
+              or label_replace(headroom_pdb_state{${selector}, state="sync_failed"}, "namespace", "$1", "exported_namespace", "(.+)") > 0
+            )
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"pods|poddisruptionbudgets"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          ))
+        for: ${HeadroomPDBMisconfigured.for}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+          state: ""
+        annotations:
+          summary: A PodDisruptionBudget refuses evictions by mistake.
+          description: >-
+            PodDisruptionBudget {{ $labels.namespace }}/{{ $labels.poddisruptionbudget }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}
+            {{ if eq $labels.state "sync_failed" }}cannot be computed (sync_failed), so it allows no eviction.
+            {{- else }}shares {{ $value }} pod(s) with another, and such a pod can never be evicted.{{ end }}
+            {{- with printf "poddisruptionbudget:headroom_pdb_held_usd_per_hour:max{${clusterLabel}=%q,namespace=%q,poddisruptionbudget=%q}" $labels.${clusterLabel} $labels.namespace $labels.poddisruptionbudget | query }}
+            The nodes that it holds cost {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomPDBMisconfigured.md
+          dashboard_url: ${grafanaURL}/d/headroom-drains?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.namespace }}&var-namespace={{ urlquery . }}{{ end }}
+
+      - alert: HeadroomPDBNeverAllowsEviction
+        expr: |
+          max by (${clusterLabel}, namespace, poddisruptionbudget) (
+            label_replace(headroom_pdb_state{${selector}, state="never_allows"}, "namespace", "$1", "exported_namespace", "(.+)") > 0
+            unless ignoring (state) label_replace(headroom_pdb_intended{${selector}}, "namespace", "$1", "exported_namespace", "(.+)") > 0
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"pods|poddisruptionbudgets"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"pods|poddisruptionbudgets"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+        for: ${HeadroomPDBNeverAllowsEviction.for}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: info
+        annotations:
+          summary: A PodDisruptionBudget will block the next drain.
+          description: >-
+            PodDisruptionBudget {{ $labels.namespace }}/{{ $labels.poddisruptionbudget }}{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }}
+            allows no eviction even when all its pods are healthy.
+            {{- with printf "poddisruptionbudget:headroom_pdb_held_usd_per_hour:max{${clusterLabel}=%q,namespace=%q,poddisruptionbudget=%q}" $labels.${clusterLabel} $labels.namespace $labels.poddisruptionbudget | query }}
+            The nodes that it holds cost {{ . | first | value | printf "%.2f" }} USD/h.{{ end }}
+          runbook_url: ${runbookURL}/HeadroomPDBNeverAllowsEviction.md
+          dashboard_url: ${grafanaURL}/d/headroom-drains?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.namespace }}&var-namespace={{ urlquery . }}{{ end }}
+
+  - name: kube-headroom.exporter
+    rules:
+      # A cluster that has been seen and has no replica up now, or else no sign of any cluster.
+      - alert: HeadroomExporterDown
+        expr: |
+          group by (${clusterLabel}) (
+            last_over_time(up{${selector}}[${HeadroomExporterDown.forgetAfter}])
+            or absent_over_time(up{${selector}}[${HeadroomExporterDown.forgetAfter}])
+          )
+          unless on (${clusterLabel}) up{${selector}} == 1
+        for: ${HeadroomExporterDown.for}
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-headroom is not being scraped.
+          description: >-
+            No replica of kube-headroom{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} has been scraped for ${HeadroomExporterDown.for}.
+            Until one is, no other Headroom alert can fire there.
+          runbook_url: ${runbookURL}/HeadroomExporterDown.md
+          dashboard_url: ${grafanaURL}/d/headroom-overview?var-cluster={{ urlquery $labels.${clusterLabel} }}
+
+      # One replica that is current in every kind is enough. The second half catches scrapes that
+      # succeed but have lost the exporter's series.
+      - alert: HeadroomDataStale
+        expr: |
+          max by (${clusterLabel}, kind) (headroom_source_age_seconds{${selector}}) >= ${HeadroomDataStale.for.seconds}
+          unless on (${clusterLabel}) max by (${clusterLabel}, instance) (headroom_source_age_seconds{${selector}}) < ${HeadroomDataStale.for.seconds}
+          or (
+            0 * group by (${clusterLabel}, kind) (last_over_time(headroom_source_age_seconds{${selector}, kind="nodes"}[${HeadroomExporterDown.forgetAfter}]))
+            and on (${clusterLabel}) up{${selector}} == 1
+            unless on (${clusterLabel}) last_over_time(headroom_source_age_seconds{${selector}}[${HeadroomDataStale.for}])
+            unless on (${clusterLabel}) headroom_source_age_seconds{${selector}}
+          )
+        for: ${confirmFor}
+        keep_firing_for: ${keepFiringFor}
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-headroom cannot see the current state of its cluster.
+          description: >-
+            {{ if $value }}kube-headroom{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} has had no current view of {{ $labels.kind }} for {{ humanizeDuration $value }}.
+            {{- else }}Scrapes of kube-headroom{{ with or $labels.${clusterLabel} $externalLabels.${clusterLabel} }} in cluster {{ . }}{{ end }} succeed, but its series no longer arrive.{{ end }}
+            Alerts that need this data are held back.
+          runbook_url: ${runbookURL}/HeadroomDataStale.md
+          dashboard_url: ${grafanaURL}/d/headroom-overview?var-cluster={{ urlquery $labels.${clusterLabel} }}

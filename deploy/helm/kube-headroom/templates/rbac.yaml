@@ -1,0 +1,44 @@
+{{- if .Values.rbac.create -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "kube-headroom.fullname" . }}
+  labels:
+    {{- include "kube-headroom.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods, events]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  {{- if .Values.rbac.karpenter }}
+  - apiGroups: [karpenter.sh]
+    resources: [nodeclaims, nodepools, machines, provisioners]
+    verbs: [list, watch]
+  - apiGroups: [karpenter.k8s.aws]
+    resources: [ec2nodeclasses, awsnodetemplates]
+    verbs: [list, watch]
+  - apiGroups: [karpenter.azure.com]
+    resources: [aksnodeclasses]
+    verbs: [list, watch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "kube-headroom.fullname" . }}
+  labels:
+    {{- include "kube-headroom.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "kube-headroom.fullname" . }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "kube-headroom.serviceAccountName" . }}
+    namespace: {{ .Release.Namespace | quote }}
+{{- end }}
