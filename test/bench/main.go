@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -25,10 +26,7 @@ import (
 type mode struct {
 	name, help string
 	run        func(harness.T, settings)
-	sizes      string
-	shapes     []string
-	lists      []string
-	duration   time.Duration
+	defaults   settings
 }
 
 // settings is what a mode runs with.
@@ -43,28 +41,41 @@ type settings struct {
 }
 
 func modes() []mode {
-	ordinary, stream := []string{"ordinary"}, []string{streamed}
 	return []mode{
 		{
-			"footprint", "Memory, series, scrape time and CPU, on both list paths.", footprint,
-			"100,1000,5000", ordinary, []string{streamed, listed}, 30 * time.Second,
+			name: "footprint", help: "Memory, series, scrape time and CPU, on both list paths.", run: footprint,
+			defaults: settings{sizes: sizes{100, 1000, 5000}, lists: []string{streamed, listed}, duration: 30 * time.Second},
 		},
 		{
-			"shapes", "How time and memory grow in awkward clusters.", growth,
-			"500,5000", slices.Sorted(maps.Keys(shapes())), stream, 30 * time.Second,
+			name: "shapes", help: "How time and memory grow in awkward clusters.", run: growth,
+			defaults: settings{sizes: sizes{500, 5000}, shapes: shapeNames(), duration: 30 * time.Second},
 		},
-		{"dump", "Time and memory to read a saved cluster with --from.", dump, "100,1000", ordinary, stream, 0},
-		{"rules", "The time that Prometheus takes to evaluate the rule pack.", ruleCost, "5000", []string{"draining"}, stream, 5 * time.Minute},
-		{"delay", "The time until a change shows in a scrape.", delay, "5000", ordinary, stream, time.Minute},
-		{"soak", "Memory and series while nodes and pods come and go.", soak, "1000", ordinary, stream, 10 * time.Minute},
+		{
+			name: "dump", help: "Time and memory to read a saved cluster with --from.", run: dump,
+			defaults: settings{sizes: sizes{100, 1000}},
+		},
+		{
+			name: "rules", help: "The time that Prometheus takes to evaluate the rule pack.", run: ruleCost,
+			defaults: settings{sizes: sizes{5000}, shapes: []string{"draining"}, duration: 5 * time.Minute},
+		},
+		{
+			name: "delay", help: "The time until a change shows in a scrape.", run: delay,
+			defaults: settings{sizes: sizes{5000}, duration: time.Minute},
+		},
+		{
+			name: "soak", help: "Memory and series while nodes and pods come and go.", run: soak,
+			defaults: settings{sizes: sizes{1000}, duration: 10 * time.Minute},
+		},
 	}
 }
+
+func shapeNames() []string { return slices.Sorted(maps.Keys(shapes())) }
 
 func main() {
 	app := kingpin.New("bench", "Measures kube-headroom against a generated cluster.")
 	given := settings{out: os.Stdout}
 	app.Flag("nodes", "Cluster sizes, in multiples of ten.").PlaceHolder("100,1000").SetValue(&given.sizes)
-	app.Flag("shape", "Cluster shape; repeatable.").EnumsVar(&given.shapes, slices.Sorted(maps.Keys(shapes()))...)
+	app.Flag("shape", "Cluster shape; repeatable.").EnumsVar(&given.shapes, shapeNames()...)
 	app.Flag("lists", "How the API server sends lists; repeatable.").EnumsVar(&given.lists, streamed, listed)
 	app.Flag("duration", "How long the cluster keeps changing.").DurationVar(&given.duration)
 	app.Flag("kube-state-metrics", "A binary to compare the footprint with.").ExistingFileVar(&given.kubeStateMetrics)
@@ -85,18 +96,10 @@ func main() {
 }
 
 func (m mode) complete(t harness.T, s settings) settings {
-	if len(s.sizes) == 0 {
-		program.Check(t, s.sizes.Set(m.sizes), "reading the default sizes")
-	}
-	if len(s.shapes) == 0 {
-		s.shapes = m.shapes
-	}
-	if len(s.lists) == 0 {
-		s.lists = m.lists
-	}
-	if s.duration <= 0 {
-		s.duration = m.duration
-	}
+	s.sizes = firstSet(s.sizes, m.defaults.sizes)
+	s.shapes = firstSet(s.shapes, m.defaults.shapes, []string{"ordinary"})
+	s.lists = firstSet(s.lists, m.defaults.lists, []string{streamed})
+	s.duration = cmp.Or(max(s.duration, 0), m.defaults.duration)
 	if s.kubeStateMetrics != "" {
 		path, err := filepath.Abs(s.kubeStateMetrics)
 		program.Check(t, err, "finding kube-state-metrics")
@@ -104,6 +107,10 @@ func (m mode) complete(t harness.T, s settings) settings {
 	}
 	s.binary = harness.Binary(t)
 	return s
+}
+
+func firstSet[S ~[]E, E any](choices ...S) S {
+	return choices[slices.IndexFunc(choices, func(s S) bool { return len(s) > 0 })]
 }
 
 // sizes is a list of node counts, as a flag.
