@@ -97,7 +97,7 @@ func (l *live) run(ctx context.Context) {
 	for {
 		due, wait := l.schedule()
 		for _, key := range due {
-			if err := l.refresh(ctx, key); err != nil && ctx.Err() == nil {
+			if err := l.refresh(ctx, key); err != nil && !errors.Is(err, context.Canceled) {
 				l.log.Warn("Cannot refresh live prices; keeping the last good ones", "err", err)
 			}
 		}
@@ -156,6 +156,7 @@ func (l *live) refreshAll(ctx context.Context) error {
 }
 
 func (l *live) refresh(ctx context.Context, key feedKey) error {
+	l.log.Info("Fetching live prices", "api", key.api, "region", key.region)
 	reply, err := l.client.Fetch(ctx, key.api, key.region)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()

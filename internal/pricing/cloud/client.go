@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -83,6 +84,8 @@ type Client struct {
 func NewClient(cfg Config, card *ratecard.Card, clk clock.Clock) *Client {
 	return &Client{cfg: cfg, card: card, clock: clk, http: &http.Client{
 		Timeout: requestTimeout,
+		// A firewall that drops packets shows at the connection, long before a request's time is up.
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext},
 		// A redirect would carry a key to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}

@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	connectTimeout = 10 * time.Second
 	requestTimeout = time.Minute
 	fetchTimeout   = 15 * time.Minute
 	maxAttempts    = 5

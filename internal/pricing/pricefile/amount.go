@@ -33,10 +33,10 @@ func parseAmount(text string, decimal byte) (float64, error) {
 	switch {
 	case errors.Is(err, strconv.ErrRange), math.IsNaN(usd), math.IsInf(usd, 0):
 		return 0, fmt.Errorf("%q is not finite; give a price such as 0.48", text)
-	case strings.ContainsFunc(number, func(r rune) bool { return unicode.Is(unicode.Sc, r) }):
-		return 0, fmt.Errorf("%q is not in USD; convert it", text)
 	case usd < 0, strings.HasPrefix(number, "(") && strings.HasSuffix(number, ")"):
 		return 0, fmt.Errorf("%q is negative; give a price of zero or more", text)
+	case strings.ContainsFunc(number, func(r rune) bool { return r != '$' && unicode.Is(unicode.Sc, r) }):
+		return 0, fmt.Errorf("%q is not in USD; convert it", text)
 	case err != nil, !grouped, strings.ContainsAny(number, "x_"): // ParseFloat would take Go's hexadecimal forms.
 		return 0, fmt.Errorf("%q is not an amount of USD; give a price such as 0.48", text)
 	case usd > MaxUSD:

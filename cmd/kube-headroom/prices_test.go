@@ -1,0 +1,114 @@
+package main
+
+import (
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kube-headroom/kube-headroom/internal/pricing"
+	"github.com/kube-headroom/kube-headroom/internal/pricing/cloud/cloudtest"
+)
+
+func runPricesFetch(t *testing.T, server *cloudtest.Server, args ...string) (status int, stdout, stderr string) {
+	t.Helper()
+	args = append([]string{"kube-headroom", "prices", "fetch"}, args...)
+	for api, address := range server.Config().Endpoints {
+		args = append(args, "--prices.endpoint="+string(api)+"="+address)
+	}
+	var out, errs strings.Builder
+	status = run(t.Context(), args, &process{stdout: &out, stderr: &errs, getenv: os.Getenv, clock: cloudtest.NewClock()})
+	return status, out.String(), errs.String()
+}
+
+func catalogFromFlags(args ...string) (*pricing.Catalog, error) {
+	app := kingpin.New("test", "")
+	flags := addPriceFlags(app.Command("run", "").Default())
+	if _, err := app.Parse(args); err != nil {
+		return nil, err
+	}
+	return flags.catalog(&process{stderr: io.Discard, getenv: os.Getenv, clock: cloudtest.NewClock(), log: slog.New(slog.DiscardHandler)})
+}
+
+func TestPricesFetchWritesAPlainFile(t *testing.T) {
+	status, stdout, stderr := runPricesFetch(t, cloudtest.New(t), "--provider=aws", "--region=us-west-2")
+	require.Zero(t, status, stderr)
+	assert.Empty(t, stderr, "progress is for terminals")
+	assert.Equal(t, `provider,region,zone,os,instance_type,on_demand_usd_per_hour,spot_usd_per_hour
+aws,us-west-2,,linux,c7a.32xlarge,6.56896,2.5
+aws,us-west-2,us-west-2a,linux,c7a.32xlarge,,2.2527
+aws,us-west-2,us-west-2b,linux,c7a.32xlarge,,2.5
+aws,us-west-2,us-west-2c,linux,c7a.32xlarge,,3
+aws,us-west-2,,linux,c8a.metal-24xl,5.17296,
+aws,us-west-2,,linux,m5.large,0.097,
+aws,us-west-2,,windows,m5.large,0.189,0.13
+aws,us-west-2,us-west-2a,windows,m5.large,,0.13
+aws,us-west-2,,linux,m5.metal,4.608,
+`, stdout)
+}
+
+func TestPricesFetchWithoutSpot(t *testing.T) {
+	status, stdout, stderr := runPricesFetch(t, cloudtest.New(t), "--provider=azure", "--region=WestEurope", "--no-spot")
+	require.Zero(t, status, stderr)
+	assert.Contains(t, stdout, "\nazure,westeurope,,linux,Standard_D4as_v5,0.208,\n")
+}
+
+func TestPricesFetchReplacesAFileOnlyWhenItWorks(t *testing.T) {
+	server, dir := cloudtest.New(t), t.TempDir()
+	path, keyFile := filepath.Join(dir, "prices.csv"), filepath.Join(dir, "key")
+	require.NoError(t, os.WriteFile(keyFile, []byte(cloudtest.GCPKey+"\r\n"), 0o600))
+	args := []string{"--provider=gcp", "--region=us-central1", "--output-file=" + path}
+	status, _, stderr := runPricesFetch(t, server, append(args, "--prices.gcp-api-key-file="+keyFile)...)
+	require.Zero(t, status, stderr)
+
+	t.Setenv("GCP_API_KEY", "revoked-key")
+	status, _, stderr = runPricesFetch(t, server, args...)
+	assert.Equal(t, exitError, status)
+	assert.Contains(t, stderr, "HTTP 403")
+	assert.NotContains(t, stderr, "revoked-key")
+
+	catalog, err := catalogFromFlags("--prices.file="+path, "--prices.discount=provider=gcp:50%", "--prices.surcharge=1")
+	require.NoError(t, err)
+	price, _ := catalog.Price(pricing.Machine{Provider: "gcp", Region: "us-central1", InstanceType: "n2-custom-4-8192"})
+	assert.Equal(t, pricing.SourceFile, price.Source)
+	assert.InDelta(t, (4*0.033+8*0.004)/2+1, price.USDPerHour, 1e-9)
+}
+
+func TestPriceFlagsReachNoAPIUnlessAsked(t *testing.T) {
+	server := cloudtest.New(t)
+	machine := pricing.Machine{Provider: "azure", Region: "westeurope", InstanceType: "Standard_D4as_v5"}
+	for _, flag := range []string{"--no-prices.live", "--prices.live"} {
+		require.Empty(t, server.Requests())
+		catalog, err := catalogFromFlags(flag, "--prices.endpoint=azure="+server.URL)
+		require.NoError(t, err)
+		catalog.Price(machine)
+		require.NoError(t, catalog.Refresh(t.Context()))
+		price, _ := catalog.Price(machine)
+		assert.Equal(t, flag == "--prices.live", price.Source == pricing.SourceLive)
+	}
+}
+
+func TestBadPriceFlagsAreNamed(t *testing.T) {
+	for _, flag := range []string{
+		"--prices.discount=30", "--prices.surcharge=-1", "--prices.refresh-interval=1s", "--prices.endpoint=x", "--prices.gcp-api-key-file=" + os.DevNull,
+	} {
+		_, err := catalogFromFlags("--prices.live", flag)
+		name, _, _ := strings.Cut(flag, "=")
+		require.ErrorContains(t, err, name)
+	}
+}
+
+func TestFetchProgressCountsPagesOnOneLine(t *testing.T) {
+	var terminal strings.Builder
+	progress := fetchProgress{out: &terminal}
+	progress.page("gcp")
+	progress.page("gcp")
+	progress.clear()
+	assert.Equal(t, "\rFetching gcp prices, pages so far: 1\rFetching gcp prices, pages so far: 2\r\x1b[K", terminal.String())
+}

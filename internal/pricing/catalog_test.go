@@ -1,0 +1,139 @@
+package pricing
+
+import (
+	"log/slog"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+	"k8s.io/utils/clock"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func writeFile(t *testing.T, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "prices.csv")
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func newCatalog(t *testing.T, cfg Config, clk clock.WithTicker) *Catalog {
+	t.Helper()
+	c, err := New(cfg, clk, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	return c
+}
+
+// assertPrice allows estimates an error of 1 %. A want without a source means no price.
+func assertPrice(t *testing.T, c *Catalog, m Machine, usd float64, source Source) {
+	t.Helper()
+	got, ok := c.Price(m)
+	tolerance := 1e-9
+	if source == SourceEstimate {
+		tolerance = usd / 100
+	}
+	assert.Equal(t, source != "", ok, "%+v", m)
+	assert.Equal(t, source, got.Source, "%+v", m)
+	assert.InDelta(t, usd, got.USDPerHour, tolerance, "%+v", m)
+}
+
+func TestPriceAsksTheSourcesInOrder(t *testing.T) {
+	c := newCatalog(t, Config{Files: []string{writeFile(t, `provider,region,instance_type,on_demand_usd_per_hour,spot_usd_per_hour,on_demand_usd_per_core_hour,on_demand_usd_per_gib_hour,on_demand_usd_per_gpu_hour
+,us-west-2,m6i.xlarge,1,0.3
+,,c7a.32xlarge,7
+,,rack-1,2
+,,donated,0
+metal,,,0.1,,0.02,0.005,1
+gcp,,n1-standard-8,0.4,0.1
+gcp,,nvidia-tesla-p4,0.5
+gcp,,g2-standard-4,0.7
+`)}}, clock.RealClock{})
+	for name, tc := range map[string]struct {
+		m      Machine
+		usd    float64
+		source Source
+	}{
+		"annotation":        {Machine{Region: "us-west-2", InstanceType: "m6i.xlarge", Annotation: " $1.25"}, 1.25, SourceAnnotation},
+		"annotated as free": {Machine{Annotation: "0"}, 0, SourceAnnotation},
+		"bad annotation":    {Machine{Region: "us-west-2", InstanceType: "m6i.xlarge", Annotation: "NaN"}, 1, SourceFile},
+		"spot":              {Machine{Region: "us-west-2", InstanceType: "m6i.xlarge", CapacityType: "spot"}, 0.3, SourceFile},
+		"reserved":          {Machine{Region: "us-west-2", InstanceType: "m6i.xlarge", CapacityType: "reserved"}, 1, SourceFile},
+		"region from zone":  {Machine{Zone: "us-west-2a", InstanceType: "m6i.xlarge"}, 1, SourceFile},
+		"row for any OS":    {Machine{Region: "us-west-2", InstanceType: "m6i.xlarge", OS: "windows"}, 1, SourceFile},
+		"free":              {Machine{InstanceType: "donated"}, 0, SourceFile},
+		"other region":      {Machine{Provider: "aws", Region: "us-east-1", InstanceType: "m6i.xlarge"}, 0.192, SourceEstimate},
+		"no labels":         {Machine{InstanceType: "m6i.xlarge"}, 0.192, SourceEstimate},
+		"upper bound":       {Machine{InstanceType: "rack-1", CapacityType: "spot"}, 2, SourceUpperBound},
+		"by size":           {Machine{Provider: "metal", InstanceType: "x", Cores: 10, MemoryGiB: 100, GPUs: 2}, 2.8, SourceFile},
+		"type before size":  {Machine{Provider: "metal", InstanceType: "rack-1", Cores: 10, MemoryGiB: 100}, 2, SourceFile},
+		"attached GPUs":     {Machine{Provider: "gcp", InstanceType: "n1-standard-8", Accelerator: "nvidia-tesla-p4", GPUs: 2}, 1.4, SourceFile},
+		"estimated GPU":     {Machine{Provider: "gcp", InstanceType: "n1-standard-8", Accelerator: "nvidia-tesla-t4", GPUs: 1}, 0.75, SourceEstimate},
+		"built-in GPU":      {Machine{Provider: "gcp", InstanceType: "g2-standard-4", Accelerator: "nvidia-l4", GPUs: 1}, 0.7, SourceFile},
+		"Windows":           {Machine{Provider: "aws", InstanceType: "m5.large", OS: "windows"}, 0.188, SourceEstimate},
+
+		"unknown GPU":     {m: Machine{Provider: "gcp", InstanceType: "n1-standard-8", Accelerator: "nvidia-new", GPUs: 1}},
+		"unknown size":    {m: Machine{Provider: "metal", Cores: math.NaN()}},
+		"unknown family":  {m: Machine{Provider: "aws", InstanceType: "zz9.large", Cores: 2, CapacityType: "spot"}},
+		"unknown licence": {m: Machine{Provider: "aws", InstanceType: "t3.large", OS: "windows"}},
+		"borrowed name":   {m: Machine{Region: "RegionOne", InstanceType: "m1.small"}},
+		"nothing":         {},
+	} {
+		t.Run(name, func(t *testing.T) { assertPrice(t, c, tc.m, tc.usd, tc.source) })
+	}
+
+	price, _ := c.Price(Machine{Provider: "aws", Region: "us-west-2", InstanceType: "c7a.32xlarge", CapacityType: "spot"})
+	assert.Equal(t, SourceEstimate, price.Source, "an estimate for spot comes before the file's on-demand price")
+	assert.InDelta(t, 2.25, price.USDPerHour, 0.9)
+}
+
+func TestPriceTakesTheListsSpelling(t *testing.T) {
+	c := newCatalog(t, Config{Files: []string{writeFile(t, "instance_type,on_demand_usd_per_hour\nRack-A,1\n")}}, clock.RealClock{})
+	for m, want := range map[Machine]string{
+		{InstanceType: "rack-a"}:                                               "Rack-A",
+		{Provider: "azure", InstanceType: "standard_d4as_V5"}:                  "Standard_D4as_v5",
+		{Provider: "azure", InstanceType: "standard_d4as_V5", Annotation: "1"}: "Standard_D4as_v5",
+		{InstanceType: "Own", Annotation: "1"}:                                 "Own",
+	} {
+		price, _ := c.Price(m)
+		assert.Equal(t, want, price.InstanceType)
+	}
+}
+
+func TestRegionOf(t *testing.T) {
+	for zone, want := range map[string]string{"us-west-2a": "us-west-2", "us-central1-a": "us-central1", "eastus-1": "eastus", "0": "", "fsn1-dc14": "", "-": ""} {
+		assert.Equal(t, want, regionOf(zone), zone)
+	}
+}
+
+func TestBadAnnotationIsLoggedOnce(t *testing.T) {
+	var log strings.Builder
+	c, err := New(Config{}, clock.RealClock{}, slog.New(slog.NewTextHandler(&log, nil)))
+	require.NoError(t, err)
+	for range 3 {
+		c.Price(Machine{Annotation: "-1"})
+	}
+	assert.Equal(t, 1, strings.Count(log.String(), "is negative"))
+}
+
+func TestStatusNamesTheEstimatesInUse(t *testing.T) {
+	c := newCatalog(t, Config{}, clock.RealClock{})
+	assert.Empty(t, c.Status())
+	c.Price(Machine{Provider: "gcp", InstanceType: "e2-medium"})
+	assert.Equal(t, []Status{{Provider: "gcp", Source: SourceEstimate, AsOf: c.card.Date}}, c.Status())
+	require.NoError(t, c.Refresh(t.Context()))
+}
+
+func BenchmarkPrice(b *testing.B) {
+	c, err := New(Config{}, clock.RealClock{}, slog.New(slog.DiscardHandler))
+	require.NoError(b, err)
+	b.ReportAllocs()
+	for b.Loop() {
+		c.Price(Machine{Provider: "aws", Region: "us-west-2", InstanceType: "c7a.32xlarge", CapacityType: "spot"})
+	}
+}

@@ -1,0 +1,161 @@
+package pricing
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kube-headroom/kube-headroom/internal/pricing/cloud/cloudtest"
+)
+
+func newLiveCatalog(t *testing.T, files ...string) (*Catalog, *cloudtest.Server, *cloudtest.Clock) {
+	t.Helper()
+	server, clk := cloudtest.New(t), cloudtest.NewClock()
+	return newCatalog(t, Config{Files: files, Live: new(server.Config())}, clk), server, clk
+}
+
+func liveStatus(c *Catalog) Status {
+	for _, s := range c.Status() {
+		if s.Source == SourceLive {
+			return s
+		}
+	}
+	return Status{}
+}
+
+func azureMachine() Machine {
+	return Machine{Provider: "azure", Region: "westeurope", InstanceType: "Standard_D4as_v5"}
+}
+
+func TestLivePrices(t *testing.T) {
+	c, server, _ := newLiveCatalog(t, writeFile(t, rackHeader+"m5.metal,4\n"))
+	cases := []struct {
+		m      Machine
+		usd    float64
+		source Source
+	}{
+		{Machine{Provider: "aws", Zone: "us-west-2a", InstanceType: "m5.large"}, 0.097, SourceLive},
+		{Machine{Provider: "aws", Zone: "us-west-2a", InstanceType: "m5.large", OS: "windows"}, 0.189, SourceLive},
+		{Machine{Provider: "aws", Zone: "us-west-2a", InstanceType: "c7a.32xlarge", CapacityType: "spot"}, 2.2527, SourceLive},
+		{Machine{Provider: "aws", Region: "us-west-2", InstanceType: "c7a.32xlarge", CapacityType: "spot"}, 2.5, SourceLive},
+		{Machine{Provider: "aws", Region: "us-west-2", InstanceType: "m5.metal"}, 4, SourceFile},
+		{Machine{Provider: "aws", Region: "us-west-2", InstanceType: "m6i.xlarge"}, 0.192, SourceEstimate},
+		{azureMachine(), 0.208, SourceLive},
+		{Machine{Provider: "gcp", Region: "us-central1", InstanceType: "n2-custom-2-20480-ext"}, 2*0.033 + 16*0.004 + 4*0.01, SourceLive},
+		{Machine{Provider: "gcp", Region: "us-central1", InstanceType: "n1-standard-4", Accelerator: "nvidia-tesla-t4", GPUs: 2}, 0.189999 + 0.72, SourceLive},
+		{Machine{Provider: "gcp", Region: "us-central1", InstanceType: "n2-standard-4", OS: "windows"}, 0.194236 + 0.184, SourceEstimate},
+		{m: Machine{Provider: "gcp", Region: "us-central1", InstanceType: "e2-medium", OS: "windows"}},
+		{m: Machine{Provider: "hcloud", Region: "fsn1", InstanceType: "cx22"}},
+	}
+	require.NoError(t, c.Refresh(t.Context()))
+	for _, tc := range cases {
+		c.Price(tc.m)
+	}
+	require.Empty(t, server.Requests(), "no region was in use, and Price does no I/O")
+
+	require.NoError(t, c.Refresh(t.Context()))
+	for _, tc := range cases {
+		assertPrice(t, c, tc.m, tc.usd, tc.source)
+	}
+}
+
+func TestLiveKeepsTheLastGoodPrices(t *testing.T) {
+	c, server, clk := newLiveCatalog(t)
+	c.Price(azureMachine())
+	assert.Equal(t, Status{Provider: "azure", Source: SourceLive}, liveStatus(c))
+	require.NoError(t, c.Refresh(t.Context()))
+	fetched, failures := clk.Now(), 0
+
+	for problem, fault := range map[string]http.HandlerFunc{
+		"HTTP 404":              cloudtest.Answer(404, ""),
+		"no prices":             cloudtest.AzurePrices(nil),
+		"absurd":                cloudtest.AzurePrices(map[string]float64{"Standard_D4as_v5": 208}),
+		"shrunk from 5 rows to": cloudtest.AzurePrices(map[string]float64{"Standard_D4as_v5": 0.3}),
+	} {
+		clk.Step(time.Hour)
+		server.Fail(fault)
+		err := c.Refresh(t.Context())
+		require.ErrorContains(t, err, problem)
+		failures++
+		assertPrice(t, c, azureMachine(), 0.208, SourceLive)
+		assert.Equal(t, Status{"azure", SourceLive, fetched, failures, err.Error()}, liveStatus(c))
+	}
+
+	require.NoError(t, c.Refresh(t.Context()))
+	assert.Equal(t, Status{"azure", SourceLive, clk.Now(), failures, ""}, liveStatus(c))
+}
+
+func TestLiveOnDemandSurvivesAMissingSpotPermission(t *testing.T) {
+	c, server, _ := newLiveCatalog(t)
+	m := Machine{Provider: "aws", Region: "us-west-2", InstanceType: "m5.large"}
+	c.Price(m)
+	server.Fail(cloudtest.Answer(403, ""))
+	require.ErrorContains(t, c.Refresh(t.Context()), "grant ec2:DescribeSpotPriceHistory")
+	assertPrice(t, c, m, 0.097, SourceLive)
+	assert.NotEmpty(t, liveStatus(c).Problem)
+}
+
+func TestLiveBacksOffThenWaitsAnIntervalThenForgets(t *testing.T) {
+	c, server, clk := newLiveCatalog(t)
+	c.Price(azureMachine())
+	next := func(want time.Duration) {
+		t.Helper()
+		due, wait := c.live.schedule()
+		assert.Empty(t, due)
+		assert.Equal(t, want, wait)
+	}
+	for _, minutes := range []time.Duration{1, 2, 4, 8, 16, 30, 30} {
+		server.Fail(cloudtest.Answer(404, ""))
+		require.Error(t, c.Refresh(t.Context()))
+		next(minutes * time.Minute)
+	}
+	require.NoError(t, c.Refresh(t.Context()))
+	next(12 * time.Hour)
+
+	clk.Step(25 * time.Hour)
+	next(12 * time.Hour)
+	assert.Zero(t, liveStatus(c))
+}
+
+func TestRunFetchesANewRegionAndRefreshesIt(t *testing.T) {
+	c, server, clk := newLiveCatalog(t)
+	runInBackground(t, c)
+	costs := func(usd float64) func() bool {
+		return func() bool { p, _ := c.Price(azureMachine()); return p.Source == SourceLive && p.USDPerHour == usd }
+	}
+	require.Eventually(t, costs(0.208), time.Minute, time.Millisecond)
+
+	server.Fail(cloudtest.Answer(404, ""), cloudtest.AzurePrices(map[string]float64{"Standard_D4as_v5": 0.25, "Standard_X": 1, "Standard_Y": 1}))
+	stepUntil(t, clk.FakeClock, 30*time.Minute, costs(0.25))
+	assert.Equal(t, 1, liveStatus(c).Failures)
+}
+
+func TestLiveBoundsItsRegions(t *testing.T) {
+	c, _, _ := newLiveCatalog(t)
+	for i := range 1000 {
+		c.Price(Machine{Provider: "azure", Region: fmt.Sprint("region", i)})
+	}
+	assert.Len(t, c.live.feeds, maxFeeds)
+}
+
+func TestNoKeyReachesTheLog(t *testing.T) {
+	const key = "suspended-key"
+	cfg := cloudtest.New(t).Config()
+	cfg.GCPKey = func() (string, error) { return key, nil }
+	var log strings.Builder
+	c, err := New(Config{Live: &cfg}, cloudtest.NewClock(), slog.New(slog.NewTextHandler(&log, nil)))
+	require.NoError(t, err)
+	t.Run("until the first failure", func(t *testing.T) {
+		runInBackground(t, c)
+		c.Price(Machine{Provider: "gcp", Region: "us-central1"})
+		require.Eventually(t, func() bool { return liveStatus(c).Failures > 0 }, time.Minute, time.Millisecond)
+	})
+	assert.Contains(t, log.String(), "has been suspended")
+	assert.NotContains(t, log.String()+liveStatus(c).Problem, key)
+}
