@@ -630,6 +630,7 @@ spec:
               * on (cluster, node) group_left (nodepool, trigger)
               (node:headroom_node_draining_age_seconds:max >= 600)
             )
+            and on (cluster, node) instance_node_verdict:headroom_node_drain_pods:current{verdict="blocked"}
             unless on (cluster, node) (
               resets(node:headroom_node_drain_steps:remaining[10m]) > 0
               or node:headroom_node_drain_steps:remaining < last_over_time(node:headroom_node_drain_steps:remaining[1h] offset 10m)
@@ -669,7 +670,8 @@ spec:
             runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomDrainBlocked.md
             dashboard_url: http://localhost:3000/d/headroom-drains?var-cluster={{ urlquery $labels.cluster }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
 
-        # Quiet while pods leave, while all that remain are in their grace periods, and once paged.
+        # Quiet while pods leave, once paged, and while the drain only waits out grace periods.
+        # Karpenter evicts in waves, so there one terminating pod is enough to hold back the rest.
         - alert: HeadroomDrainStalled
           expr: |
             (
@@ -685,6 +687,10 @@ spec:
               or (
                 instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
                 unless ignoring (verdict) instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"}
+              )
+              or (
+                instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
+                and on (cluster, node) node:headroom_node_draining_age_seconds:max{trigger="karpenter"}
               )
               or ALERTS{alertname="HeadroomDrainBlocked"}
             )

@@ -40,6 +40,7 @@
       * on (${clusterLabel}, node) group_left (nodepool, trigger)
       (node:headroom_node_draining_age_seconds:max >= ${HeadroomDrainBlocked.for.seconds})
     )
+    and on (${clusterLabel}, node) instance_node_verdict:headroom_node_drain_pods:current{verdict="blocked"}
     unless on (${clusterLabel}, node) (
       resets(node:headroom_node_drain_steps:remaining[${HeadroomDrainBlocked.for}]) > 0
       or node:headroom_node_drain_steps:remaining < last_over_time(node:headroom_node_drain_steps:remaining[1h] offset ${HeadroomDrainBlocked.for})
@@ -77,7 +78,8 @@
       @node_price()
     @links(drains node)
 
-# Quiet while pods leave, while all that remain are in their grace periods, and once paged.
+# Quiet while pods leave, once paged, and while the drain only waits out grace periods.
+# Karpenter evicts in waves, so there one terminating pod is enough to hold back the rest.
 - alert: HeadroomDrainStalled
   expr: |
     (
@@ -93,6 +95,10 @@
       or (
         instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
         unless ignoring (verdict) instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"}
+      )
+      or (
+        instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
+        and on (${clusterLabel}, node) node:headroom_node_draining_age_seconds:max{trigger="karpenter"}
       )
       or ALERTS{alertname="HeadroomDrainBlocked"}
     )
