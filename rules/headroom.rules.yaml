@@ -603,6 +603,8 @@ groups:
             or node:headroom_node_draining_age_seconds:max * 0
           )
 
+      # A node's own do-not-disrupt annotation holds no pod. Its series has no pod label, or inherits
+      # the target's.
       - record: pod:headroom_drain_blocked_pod_info:max
         expr: |
           max by (cluster, node, namespace, pod, poddisruptionbudget, reason) (
@@ -610,6 +612,7 @@ groups:
               "node", "$1", "exported_node", "(.+)"),
               "namespace", "$1", "exported_namespace", "(.+)"),
               "pod", "$1", "exported_pod", "(.+)")
+            unless on (cluster, instance, pod, exported_pod, reason) label_replace(up{job="kube-headroom"}, "reason", "do_not_disrupt", "", "")
             unless on (cluster, instance) (
               headroom_source_up{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} == 0
               or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods|poddisruptionbudgets"} > 120
@@ -621,7 +624,7 @@ groups:
       - alert: HeadroomDrainBlocked
         expr: |
           topk by (cluster, node, namespace, poddisruptionbudget) (1,
-            pod:headroom_drain_blocked_pod_info:max
+            pod:headroom_drain_blocked_pod_info:max{pod!=""}
             * on (cluster, node) group_left (nodepool, trigger)
             (node:headroom_node_draining_age_seconds:max >= 600)
           )

@@ -24,10 +24,13 @@
       or node:headroom_node_draining_age_seconds:max * 0
     )
 
+# A node's own do-not-disrupt annotation holds no pod. Its series has no pod label, or inherits
+# the target's.
 - record: pod:headroom_drain_blocked_pod_info:max
   expr: |
     max by (${clusterLabel}, node, namespace, pod, poddisruptionbudget, reason) (
       @own(headroom_drain_blocked_pod_info node namespace pod)
+      unless on (${clusterLabel}, instance, pod, exported_pod, reason) label_replace(up{${selector}}, "reason", "do_not_disrupt", "", "")
       @unless_stale(nodes pods poddisruptionbudgets)
     )
 
@@ -36,7 +39,7 @@
 - alert: HeadroomDrainBlocked
   expr: |
     topk by (${clusterLabel}, node, namespace, poddisruptionbudget) (1,
-      pod:headroom_drain_blocked_pod_info:max
+      pod:headroom_drain_blocked_pod_info:max{pod!=""}
       * on (${clusterLabel}, node) group_left (nodepool, trigger)
       (node:headroom_node_draining_age_seconds:max >= ${HeadroomDrainBlocked.for.seconds})
     )

@@ -140,6 +140,32 @@ tests:
           - {labels: '{node="n1"}', value: 4}
           - {labels: '{namespace="shop"}', value: 5}
 
+  - name: a node's own annotation is no second page, whichever pod label it gets
+    input_series:
+      - series: up{job="kube-headroom",instance="a",cluster="east",node="host-a",namespace="monitoring",pod="exporter-a"}
+        values: 1x1
+      - series: headroom_node_draining_age_seconds{job="kube-headroom",instance="a",cluster="east",node="host-a",namespace="monitoring",pod="exporter-a",exported_node="a",trigger="cordon"}
+        values: 600+60x1
+      - series: headroom_node_drain_pods{job="kube-headroom",instance="a",cluster="east",node="host-a",namespace="monitoring",pod="exporter-a",exported_node="a",verdict="blocked"}
+        values: 1x1
+      - series: headroom_drain_blocked_pod_info{job="kube-headroom",instance="a",cluster="east",node="host-a",namespace="monitoring",pod="exporter-a",exported_node="a",exported_namespace="shop",exported_pod="db-0",poddisruptionbudget="db",reason="pdb_never_allows"}
+        values: 1x1
+      - series: headroom_drain_blocked_pod_info{job="kube-headroom",instance="a",cluster="east",node="host-a",namespace="monitoring",pod="exporter-a",exported_node="a",reason="do_not_disrupt"}
+        values: 1x1
+      - series: headroom_node_draining_age_seconds{job="kube-headroom",instance="a",cluster="west",node="a",nodepool="steps",trigger="cordon"}
+        values: 600+60x1
+      - series: headroom_node_drain_pods{job="kube-headroom",instance="a",cluster="west",node="a",verdict="blocked"}
+        values: 1x1
+      - series: headroom_drain_blocked_pod_info{job="kube-headroom",instance="a",cluster="west",node="a",namespace="shop",pod="db-0",poddisruptionbudget="db",reason="pdb_never_allows"}
+        values: 1x1
+      - series: headroom_drain_blocked_pod_info{job="kube-headroom",instance="a",cluster="west",node="a",reason="do_not_disrupt"}
+        values: 1x1
+    promql_expr_test:
+      - expr: count by (namespace) (ALERTS{alertname="HeadroomDrainBlocked",alertstate="firing"})
+        eval_time: 1m
+        exp_samples:
+          - {labels: '{namespace="shop"}', value: 2}
+
   - name: one alert while the cause changes, and while a second replica disagrees
     input_series:
       - series: headroom_node_draining_age_seconds{job="kube-headroom",instance="a",cluster="east",node="a",nodepool="steps",trigger="cordon"}

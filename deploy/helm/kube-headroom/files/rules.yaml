@@ -604,6 +604,8 @@ groups:
             or node:headroom_node_draining_age_seconds:max * 0
           )
 
+      # A node's own do-not-disrupt annotation holds no pod. Its series has no pod label, or inherits
+      # the target's.
       - record: pod:headroom_drain_blocked_pod_info:max
         expr: |
           max by (${clusterLabel}, node, namespace, pod, poddisruptionbudget, reason) (
@@ -611,6 +613,7 @@ groups:
               "node", "$1", "exported_node", "(.+)"),
               "namespace", "$1", "exported_namespace", "(.+)"),
               "pod", "$1", "exported_pod", "(.+)")
+            unless on (${clusterLabel}, instance, pod, exported_pod, reason) label_replace(up{${selector}}, "reason", "do_not_disrupt", "", "")
             unless on (${clusterLabel}, instance) (
               headroom_source_up{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} == 0
               or headroom_source_age_seconds{${selector}, kind=~"nodes|pods|poddisruptionbudgets"} > ${HeadroomDataStale.distrustAfter.seconds}
@@ -622,10 +625,11 @@ groups:
       - alert: HeadroomDrainBlocked
         expr: |
           topk by (${clusterLabel}, node, namespace, poddisruptionbudget) (1,
-            pod:headroom_drain_blocked_pod_info:max
+            pod:headroom_drain_blocked_pod_info:max{pod!=""}
             * on (${clusterLabel}, node) group_left (nodepool, trigger)
             (node:headroom_node_draining_age_seconds:max >= ${HeadroomDrainBlocked.for.seconds})
           )
+          and on (${clusterLabel}, node) instance_node_verdict:headroom_node_drain_pods:current{verdict="blocked"}
           unless on (${clusterLabel}, node) (
             resets(node:headroom_node_drain_steps:remaining[${HeadroomDrainBlocked.for}]) > 0
             or node:headroom_node_drain_steps:remaining < last_over_time(node:headroom_node_drain_steps:remaining[1h] offset ${HeadroomDrainBlocked.for})
@@ -665,7 +669,8 @@ groups:
           runbook_url: ${runbookURL}/HeadroomDrainBlocked.md
           dashboard_url: ${grafanaURL}/d/headroom-drains?var-cluster={{ urlquery $labels.${clusterLabel} }}{{ with $labels.node }}&var-node={{ urlquery . }}{{ end }}
 
-      # Quiet while pods leave, while all that remain are in their grace periods, and once paged.
+      # Quiet while pods leave, once paged, and while the drain only waits out grace periods.
+      # Karpenter evicts in waves, so there one terminating pod is enough to hold back the rest.
       - alert: HeadroomDrainStalled
         expr: |
           (
@@ -681,6 +686,10 @@ groups:
             or (
               instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
               unless ignoring (verdict) instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"}
+            )
+            or (
+              instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
+              and on (${clusterLabel}, node) node:headroom_node_draining_age_seconds:max{trigger="karpenter"}
             )
             or ALERTS{alertname="HeadroomDrainBlocked"}
           )
