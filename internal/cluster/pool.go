@@ -1,7 +1,16 @@
 package cluster
 
 import (
+	"fmt"
+	"strconv"
+
 	corev1 "k8s.io/api/core/v1"
+)
+
+// The operators that Karpenter has beyond those of Kubernetes.
+const (
+	OperatorGte corev1.NodeSelectorOperator = "Gte"
+	OperatorLte corev1.NodeSelectorOperator = "Lte"
 )
 
 // Pool is what is kept of a Karpenter NodePool, or of the Provisioner that preceded it.
@@ -41,6 +50,11 @@ func poolOf(kind Kind, f *fields) *Pool {
 		Requirements: get[[]corev1.NodeSelectorRequirement](f, spec+"requirements"),
 		Taints:       taintsOf(get[[]corev1.Taint](f, spec+"taints")),
 	}
+	for _, r := range p.Requirements {
+		if problem := requirementProblem(r); problem != "" {
+			f.flaw(spec+"requirements", problem)
+		}
+	}
 	p.Unreadable = len(f.flaws) > 0
 	p.StartupTaints = taintsOf(get[[]corev1.Taint](f, spec+"startupTaints"))
 	p.ClassKind, p.ClassName = get[string](f, spec+class+".kind"), get[string](f, spec+class+".name")
@@ -50,4 +64,23 @@ func poolOf(kind Kind, f *fields) *Pool {
 	}
 	p.Flaws = f.flaws
 	return p
+}
+
+func requirementProblem(r corev1.NodeSelectorRequirement) string {
+	if r.Key == "" {
+		return "an entry has no key"
+	}
+	switch r.Operator {
+	case corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn, corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist:
+		return ""
+	case corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt, OperatorGte, OperatorLte:
+		if len(r.Values) == 1 {
+			if _, err := strconv.ParseInt(r.Values[0], 10, 64); err == nil {
+				return ""
+			}
+		}
+		return fmt.Sprintf("%s on %q takes one integer", r.Operator, r.Key)
+	default:
+		return fmt.Sprintf("unknown operator %q on %q", r.Operator, r.Key)
+	}
 }

@@ -1,0 +1,217 @@
+package daemons
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/pricing/ratecard"
+)
+
+// answer is a truth value that may be unknown. The larger of two is their "or", and the smaller their "and".
+type answer int
+
+const (
+	no answer = iota
+	maybe
+	yes
+)
+
+// predict tries a pool's daemons on each instance type that it allows.
+func predict(p *plan, r *roster, c *catalog) Pool {
+	type variants struct {
+		loads    [][]load
+		complete bool
+	}
+	result := Pool{Name: p.pool.Name}
+	required := p.requirements()
+	bySignature := map[string]variants{}
+	variantsOf := func(m *machine) variants {
+		signature := r.signature(m)
+		v, ok := bySignature[signature]
+		if !ok {
+			v.loads, v.complete = r.loads(p.pool, required, m)
+			bySignature[signature] = v
+			for _, l := range slices.Concat(v.loads...) {
+				result.Predicted = result.Predicted.Max(l.total)
+			}
+		}
+		return v
+	}
+
+	filter, sizer := newTypeFilter(required), newSizer(p, required)
+	var closest miss
+	for _, m := range candidates(p, required, c) {
+		allowed := filter.allows(m)
+		if allowed == no {
+			continue
+		}
+		if _, running := p.samples[m.Name]; running {
+			allowed = yes
+		}
+		v, room := variantsOf(m), sizer.roomOf(m)
+		fit := room.holdsAny(v.loads)
+		if !v.complete {
+			fit = max(fit, maybe)
+		}
+		switch min(fit, allowed) {
+		case yes:
+			result.Fit++
+		case maybe:
+			result.Unknown++
+		case no:
+			result.NoFit++
+			closest.consider(m, room, v.loads)
+		}
+	}
+	switch {
+	case result.Fit+result.Unknown > 0:
+	case result.NoFit > 0:
+		result.Misfits = closest.misfits()
+	default:
+		// With no type to go by, a node still carries what the pool's own labels and taints bring.
+		variantsOf(&machine{Shape: ratecard.Shape{Provider: p.provider}})
+	}
+	return result
+}
+
+// candidates returns the types that the provider offers, and any others that the pool names or runs.
+func candidates(p *plan, required byLabel, c *catalog) []*machine {
+	others := map[string]bool{}
+	for name := range p.samples {
+		others[name] = true
+	}
+	for _, r := range required[corev1.LabelInstanceTypeStable] {
+		if r.Operator == corev1.NodeSelectorOpIn {
+			for _, name := range r.Values {
+				others[name] = true
+			}
+		}
+	}
+	machines := slices.Clip(c.machines(p.provider))
+	for _, m := range machines {
+		delete(others, m.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(others)) {
+		m := c.named(p.provider, name)
+		if arch := p.samples[name].arch; arch != "" {
+			m.labels[corev1.LabelArchStable] = is(arch)
+		}
+		machines = append(machines, m)
+	}
+	return machines
+}
+
+// typeFilter is a pool's requirements as far as they choose instance types.
+type typeFilter struct {
+	required byLabel
+	keys     []string
+	// impossible means that some requirement contradicts another.
+	impossible bool
+}
+
+func newTypeFilter(required byLabel) typeFilter {
+	f := typeFilter{required: required}
+	for key, c := range required {
+		if followsFromType(key) {
+			f.keys = append(f.keys, key)
+		}
+		f.impossible = f.impossible || !slices.ContainsFunc(c.examples(), c.allow)
+	}
+	return f
+}
+
+func (f typeFilter) allows(m *machine) answer {
+	if f.impossible {
+		return no
+	}
+	allowed := yes
+	for _, key := range f.keys {
+		switch l, known := m.label(key); {
+		case !known:
+			allowed = maybe
+		case !f.required[key].allow(l):
+			return no
+		}
+	}
+	return allowed
+}
+
+// miss is the node that comes closest to having room: it is short of the fewest resources, and then by the least.
+type miss struct {
+	machine *machine
+	room    room
+	load    load
+	short   int
+	// gap sums the share of each need that is not met.
+	gap float64
+}
+
+func (best *miss) consider(m *machine, r room, loads [][]load) {
+	for _, possible := range loads {
+		for _, l := range possible {
+			this := miss{machine: m, room: r, load: l}
+			for resource, needed := range l.total.All() {
+				if most := r.of(resource).most; needed > most {
+					this.short++
+					this.gap += float64(needed-most) / float64(needed)
+				}
+			}
+			if best.machine == nil || cmp.Or(cmp.Compare(this.short, best.short), cmp.Compare(this.gap, best.gap)) < 0 {
+				*best = this
+			}
+		}
+	}
+}
+
+func (best *miss) misfits() []Misfit {
+	var misfits []Misfit
+	for resource, needed := range best.load.total.All() {
+		available := best.room.of(resource).most
+		if needed <= available {
+			continue
+		}
+		largest := slices.MaxFunc(best.load.daemons, func(a, b *daemon) int {
+			return cmp.Compare(a.requests.Get(resource), b.requests.Get(resource))
+		})
+		misfits = append(misfits, Misfit{
+			Name:     Name{largest.set.Namespace, largest.set.Name},
+			Resource: resource, Request: largest.requests.Get(resource),
+			Needed: needed, Available: available, InstanceType: best.machine.Name,
+		})
+	}
+	return misfits
+}
+
+// holdsAny reports whether there is room in at least one of the ways that Karpenter may choose.
+func (r *room) holdsAny(loads [][]load) answer {
+	best := no
+	for _, possible := range loads {
+		fit := r.holds(possible[0].total)
+		for _, l := range possible[1:] {
+			if r.holds(l.total) != fit {
+				fit = maybe
+			}
+		}
+		if best = max(best, fit); best == yes {
+			break
+		}
+	}
+	return best
+}
+
+func (r *room) holds(requests cluster.Resources) answer {
+	fit := yes
+	for resource, needed := range requests.All() {
+		switch amount := r.of(resource); {
+		case needed > amount.most:
+			return no
+		case needed > amount.least:
+			fit = maybe
+		}
+	}
+	return fit
+}
