@@ -107,9 +107,12 @@ func (f *feed) serve(version string) {
 }
 
 // adopt switches to the store of a session that has synced.
-func (f *feed) adopt(store cache.Store) {
+func (f *feed) adopt(store cache.Store, version string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if version != f.version {
+		return
+	}
 	f.replaceStore(store)
 	f.following, f.withdrawn = true, false
 	f.recover()
@@ -170,7 +173,7 @@ func (f *feed) fail(err error) {
 		f.withdrawn = true
 	}
 	// One failure is a blip, or else ends a one-shot command with a message of its own.
-	if f.failures > 1 || f.withdrawn && f.api.Kind != cluster.Nodes {
+	if f.failures > 1 {
 		f.journal.begin(f.api.Kind, f.problem)
 	}
 }

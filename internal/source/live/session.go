@@ -36,7 +36,8 @@ type session struct {
 
 // run returns why the session ended, and whether it had synced by then.
 func (s *session) run(ctx context.Context) (synced bool, err error) {
-	informer := cache.NewSharedIndexInformer(&cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}, nil, 0, nil)
+	informer := cache.NewSharedIndexInformerWithOptions(&cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch},
+		nil, cache.SharedIndexInformerOptions{ObjectDescription: string(s.api.Kind)})
 	if err := errors.Join(
 		informer.SetTransform(compact(s.converter)),
 		informer.SetWatchErrorHandlerWithContext(func(_ context.Context, _ *cache.Reflector, err error) { s.end(err) }),
@@ -52,7 +53,7 @@ func (s *session) run(ctx context.Context) (synced bool, err error) {
 
 	if await(ctx, watching) && await(ctx, informer.HasSyncedChecker().Done()) {
 		synced = true
-		s.adopt(informer.GetStore())
+		s.adopt(informer.GetStore(), s.resource.version)
 		<-ctx.Done()
 	}
 	return synced, context.Cause(ctx)

@@ -38,11 +38,11 @@ type Source struct {
 	log       *slog.Logger
 	started   time.Time
 
-	feeds       []*feed
-	discovery   discovery
-	departures  departures
-	journal     journal
-	over, ready atomic.Bool // see firstSyncOver and Ready
+	feeds      []*feed
+	discovery  discovery
+	departures departures
+	journal    journal
+	over       atomic.Bool // see firstSyncOver
 
 	snapshotting sync.Mutex
 	flaws        map[cluster.Flaw]bool // those of the last snapshot
@@ -148,10 +148,7 @@ func (s *Source) countNewFlaws(snapshot *cluster.Snapshot) {
 
 // Ready reports whether the first sync is over and nodes have synced. Once true it stays so, for an outage to be scraped.
 func (s *Source) Ready() bool {
-	if !s.ready.Load() && s.firstSyncOver() && s.feed(cluster.Nodes).state().Usable {
-		s.ready.Store(true)
-	}
-	return s.ready.Load()
+	return s.firstSyncOver() && s.feed(cluster.Nodes).state().store != nil
 }
 
 // firstSyncOver reports whether there has been a moment at which every kind had synced or been refused.
@@ -194,6 +191,12 @@ func (s *Source) WaitForSync(ctx context.Context, progress func(objects int)) er
 		}
 		if !s.sleep(ctx, 20*time.Millisecond, nil) {
 			return fmt.Errorf("reading the cluster at %s: %w", s.client.host, context.Cause(ctx))
+		}
+	}
+	// The command may be over before a second refusal would be logged.
+	for _, f := range s.feeds {
+		if state := f.state(); state.withdrawn {
+			s.journal.begin(state.Kind, problem{state.cause, state.Problem})
 		}
 	}
 	return nil

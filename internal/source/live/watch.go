@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
 
 // errUsePages makes the informer give up streaming and call list.
@@ -78,8 +80,10 @@ func endsList(event watch.Event) bool {
 // tells a quiet watch from a dead one, and to open the next checks the
 // credentials and the permission, which the server never does for an open watch.
 func (s *session) follow(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	options.TimeoutSeconds = new(int64(max(s.CheckInterval/time.Second, 1)))
+	length := max(s.CheckInterval.Truncate(time.Second), time.Second)
+	options.TimeoutSeconds = new(int64(length / time.Second))
 	mark := s.markIfIdle(ctx)
+	start := s.clock.Now()
 	upstream, err := s.client.watch(ctx, s.resource, options)
 	// These two pass, and lose nothing. To list again would only add to the server's load.
 	for retry := s.newBackoff(); apierrors.IsTooManyRequests(err) || apierrors.IsUnauthorized(err); {
@@ -87,6 +91,7 @@ func (s *session) follow(ctx context.Context, options metav1.ListOptions) (watch
 		delay := retry.after(err)
 		s.heard.Store(new(s.clock.Now().Add(delay))) // The wait is not the server's silence.
 		s.sleep(ctx, delay, nil)
+		start = s.clock.Now()
 		upstream, err = s.client.watch(ctx, s.resource, options)
 	}
 	if err != nil {
@@ -94,7 +99,6 @@ func (s *session) follow(ctx context.Context, options metav1.ListOptions) (watch
 	}
 	s.opened()
 
-	start := s.clock.Now()
 	return s.relay(ctx, upstream, func(send func(watch.Event)) {
 		idle := true
 		for event := range upstream.ResultChan() {
@@ -106,21 +110,28 @@ func (s *session) follow(ctx context.Context, options metav1.ListOptions) (watch
 			s.alive(ctx)
 			send(s.admit(event))
 		}
-		s.alive(ctx)
 		s.idle.Store(idle)
-		if idle && mark != "" && s.clock.Since(start) >= time.Duration(*options.TimeoutSeconds)*time.Second {
+		lasted := s.clock.Since(start)
+		if idle && lasted < time.Second {
+			// That proves nothing. The bookmark has the informer watch again, where it would list.
+			s.sleep(ctx, firstDelay, nil)
+			send(bookmark(options.ResourceVersion))
+			return
+		}
+		s.alive(ctx)
+		if idle && lasted >= length && mark != "" {
 			send(bookmark(mark))
 		}
 	}), nil
 }
 
-// markIfIdle returns the server's resource version, if the last watch did not.
+// markIfIdle returns the server's resource version, if the last watch brought none.
 // Once a whole watch has passed with no event, the next may start from there.
 //
-// Kinds outside the server's watch cache, such as events, get no bookmarks.
+// Events are outside the server's watch cache, so they get no bookmarks.
 // Without a mark, etcd would replay ever more history for each watch.
 func (s *session) markIfIdle(ctx context.Context) string {
-	if !s.idle.Load() {
+	if s.api.Kind != cluster.Events || !s.idle.Load() {
 		return ""
 	}
 	page, err := s.client.list(ctx, s.resource, metav1.ListOptions{Limit: 1})
