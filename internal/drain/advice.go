@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/duration"
+
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 )
 
@@ -42,7 +44,7 @@ func (r *Result) Advice(node int) []Advice {
 	in := newInspection(host, &r.Nodes[node], r.now)
 	var leaving []*cluster.Pod
 	for _, pod := range host.Pods {
-		if !pod.Terminating() && in.awaits(pod) {
+		if r.Known && !pod.Terminating() && in.awaits(pod) {
 			leaving = append(leaving, pod)
 		}
 	}
@@ -61,7 +63,7 @@ func (r *Result) nodeAdvice(in *inspection) (advice []Advice) {
 	case len(in.Blockers) == 0 || claim == nil:
 	case claim.HasGracePeriod:
 		add(TopicDeadline, "With a terminationGracePeriod of %s, Karpenter replaces a drifted node despite PDBs and pods' do-not-disrupt, and ends a drain by force after that long.",
-			claim.GracePeriod)
+			duration.HumanDuration(claim.GracePeriod))
 	case in.Trigger == Karpenter && in.Blocked > 0:
 		add(TopicDeadline, "The claim has no terminationGracePeriod, so Karpenter waits for ever.")
 	}

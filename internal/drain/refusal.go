@@ -186,6 +186,8 @@ func (d diagnosis) syncFailed() Explanation {
 		if sound > 0 {
 			e.Fixes = append(e.Fixes, Fix{Summary: "Narrow the selector, or relabel, so that it leaves out the pods of " + enumerate(suspects) + "."})
 		}
+	} else {
+		e.Fixes = append(e.Fixes, Fix{"Look for a pod whose owner is gone, or a finished Job's, which still counts, and delete it.", d.listPods()})
 	}
 	// Sized for the pods that will stay, so that the budget does not close again when a Job ends.
 	pods := d.owners.pods()
@@ -230,7 +232,7 @@ func explainOverlap(budgets []*Budget) Explanation {
 			fmt.Sprintf("Delete PDB %s: each of its pods has another.", spare), kubectl(spare.Namespace, "delete", "pdb/"+spare.Name),
 		})
 	}
-	if !broadest.covered() || spare.Selected != kept.Selected {
+	if !broadest.covered() {
 		// A PDB made for these pods protects them better than a broad one, so it should be the one to stay.
 		e.Fixes = slices.Insert(e.Fixes, 0, Fix{Summary: fmt.Sprintf("Narrow the selector of PDB %s, so that it leaves out these pods.", broadest)})
 	}
@@ -240,11 +242,13 @@ func explainOverlap(budgets []*Budget) Explanation {
 // covered reports whether each of the budget's pods has another.
 func (b *Budget) covered() bool { return b.Overlapping == b.Selected }
 
-// outranks reports whether b is the better one to keep: it is needed, or it works, or it was there first.
+// outranks reports whether b is the better one to keep: it is needed, more specific, working, or older.
 func (b *Budget) outranks(other *Budget) bool {
 	switch {
 	case b.covered() != other.covered():
 		return other.covered()
+	case b.Selected != other.Selected:
+		return b.Selected < other.Selected
 	case (b.State == Open) != (other.State == Open):
 		return b.State == Open
 	default:
