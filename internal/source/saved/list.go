@@ -1,0 +1,185 @@
+package saved
+
+import (
+	"bytes"
+	"compress/flate"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// list takes a document piece by piece: its items if it has any, and then the rest.
+type list struct {
+	*stream
+	depth int
+	// streamed means that the document has items, and they have been added.
+	streamed bool
+	// itemType is what a typed list, such as a PodList, says its items are. They do not say it themselves.
+	itemType metav1.TypeMeta
+	held     *heldItems
+}
+
+// header is what tells objects, lists and other documents apart.
+type header struct {
+	APIVersion string         `json:"apiVersion"`
+	Kind       string         `json:"kind"`
+	Items      jsontext.Value `json:"items"`
+}
+
+// headerOf is empty for a value that is no Kubernetes object.
+func headerOf(value jsontext.Value) header {
+	var h header
+	if err := json.Unmarshal(value, &h, lenient()); err != nil {
+		return header{}
+	}
+	return h
+}
+
+// begin takes the members that come before the items.
+func (l *list) begin(head jsontext.Value) {
+	l.streamed = true
+	h := headerOf(head)
+	if kind, ok := strings.CutSuffix(h.Kind, "List"); ok && h.APIVersion != "" {
+		l.itemType = metav1.TypeMeta{APIVersion: h.APIVersion, Kind: kind}
+	}
+}
+
+func (l *list) add(item jsontext.Value, line int) error {
+	h := headerOf(item)
+	switch {
+	case h.Kind != "" && h.APIVersion != "":
+		return at(line, (&list{stream: l.stream, depth: l.depth + 1}).finishWith(h, item, line))
+	case l.itemType.Kind != "":
+		return at(line, l.decode(l.itemType, item))
+	case l.held == nil:
+		l.held = newHeldItems(line)
+	}
+	return at(line, l.held.add(heldItem{item, line}))
+}
+
+// finish takes the whole document, less the items that have been added.
+func (l *list) finish(rest jsontext.Value, line int) error {
+	if rest.Kind() == '[' {
+		if err := l.addAll(rest, line); err != nil {
+			return err
+		}
+		return l.finishBare()
+	}
+	return l.finishWith(headerOf(rest), rest, line)
+}
+
+// finishBare ends a list that has nothing but items, as `jq .items` leaves it.
+func (l *list) finishBare() error {
+	if l.held != nil && l.recognized > 0 {
+		return l.held.untyped()
+	}
+	return nil
+}
+
+func (l *list) finishWith(h header, rest jsontext.Value, line int) error {
+	isList := strings.HasSuffix(h.Kind, "List")
+	switch {
+	case h.Kind == "" && h.APIVersion == "":
+		if err := l.addAll(h.Items, line); err != nil {
+			return err
+		}
+		return l.finishBare()
+	case h.Kind == "" && !l.streamed && l.recognized == 0:
+		return nil // a Helm chart's Chart.yaml, say
+	case h.Kind == "", l.streamed && !isList:
+		return fmt.Errorf("the document has no kind, or only part of one, so %w", errCutOff)
+	case !isList:
+		l.recognized++
+		return l.decode(metav1.TypeMeta{APIVersion: h.APIVersion, Kind: h.Kind}, rest)
+	}
+	l.recognized++
+	var page struct {
+		Metadata metav1.ListMeta `json:"metadata"`
+	}
+	if json.Unmarshal(rest, &page, lenient()) == nil && page.Metadata.Continue != "" {
+		return fmt.Errorf("this %s is only one page of a longer list; save it again without a limit", h.Kind)
+	}
+	l.itemType = metav1.TypeMeta{APIVersion: h.APIVersion, Kind: strings.TrimSuffix(h.Kind, "List")}
+	if api, ok := apiOf(l.itemType); ok {
+		l.mentioned[api.Kind] = true
+	}
+	if err := l.addAll(h.Items, line); err != nil {
+		return err
+	}
+	switch {
+	case l.held == nil:
+		return nil
+	case l.itemType.Kind == "":
+		return l.held.untyped()
+	default:
+		return l.held.each(func(item heldItem) error { return at(item.Line, l.decode(l.itemType, item.Value)) })
+	}
+}
+
+// addAll adds items that could not be streamed: those of a list inside a list, or in YAML's flow style.
+func (l *list) addAll(items jsontext.Value, line int) error {
+	if items.Kind() != '[' {
+		return nil
+	}
+	if l.depth >= maxListDepth {
+		return errListsTooDeep
+	}
+	decoder := jsontext.NewDecoder(bytes.NewReader(items), lenient())
+	_, err := decoder.ReadToken()
+	for err == nil && decoder.PeekKind() != ']' {
+		var item jsontext.Value
+		if item, err = decoder.ReadValue(); err == nil {
+			err = l.add(item, line)
+		}
+	}
+	return err
+}
+
+// heldItems keeps, compressed, the items of a typed list whose kind comes after them, as it does when keys are sorted.
+type heldItems struct {
+	firstLine, count int
+	buffer           bytes.Buffer
+	compressor       *flate.Writer
+	encoder          *gob.Encoder
+}
+
+type heldItem struct {
+	Value []byte
+	Line  int
+}
+
+func newHeldItems(line int) *heldItems {
+	h := &heldItems{firstLine: line}
+	h.compressor, _ = flate.NewWriter(&h.buffer, flate.BestSpeed) // fails only for a wrong level
+	h.encoder = gob.NewEncoder(h.compressor)
+	return h
+}
+
+func (h *heldItems) add(item heldItem) error {
+	if h.buffer.Len() > maxHeldBytes {
+		return errTooMuchHeld
+	}
+	h.count++
+	return h.encoder.Encode(item)
+}
+
+func (h *heldItems) each(take func(heldItem) error) error {
+	err := h.compressor.Close()
+	decoder := gob.NewDecoder(flate.NewReader(&h.buffer))
+	for i := 0; i < h.count && err == nil; i++ {
+		var item heldItem
+		if err = decoder.Decode(&item); err == nil {
+			err = take(item)
+		}
+	}
+	return err
+}
+
+func (h *heldItems) untyped() error {
+	return at(h.firstLine, errors.New("this item lacks an apiVersion or a kind, and its list names none; "+saveAgain))
+}

@@ -1,0 +1,237 @@
+package saved
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+)
+
+type object interface {
+	runtime.Object
+	metav1.Object
+}
+
+// apiOf finds a kind that is read. The group matters: Cluster API has a Machine too, and EKS a NodePool.
+func apiOf(t metav1.TypeMeta) (cluster.API, bool) {
+	group := t.GroupVersionKind().Group
+	switch {
+	case group == "extensions" && t.Kind == "DaemonSet":
+		group = appsv1.GroupName
+	case group == eventsv1.GroupName && t.Kind == "Event":
+		group = corev1.GroupName
+	}
+	for _, api := range cluster.APIs() {
+		if api.Group == group && api.Singular == t.Kind {
+			return api, true
+		}
+	}
+	return cluster.API{}, false
+}
+
+// decode stores an object, if it is of a kind that is read.
+func (s *store) decode(t metav1.TypeMeta, value jsontext.Value) error {
+	if err := refuseKind(t, value); err != nil {
+		return err
+	}
+	api, ok := apiOf(t)
+	if !ok {
+		return nil
+	}
+	s.mentioned[api.Kind] = true
+	o, err := s.unmarshal(api.Kind, t, value)
+	if err == nil {
+		err = checkComplete(o)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w; %s", describe(t.Kind, value), fieldError(err), saveAgain)
+	}
+	if namespaced := !api.Custom && api.Kind != cluster.Nodes; namespaced && o.GetNamespace() == "" {
+		o.SetNamespace(metav1.NamespaceDefault)
+	}
+	s.add(o)
+	return nil
+}
+
+// refuseKind knows the documents that stand where objects were meant to be.
+func refuseKind(t metav1.TypeMeta, value jsontext.Value) error {
+	switch {
+	case t.Kind == "Status" && t.APIVersion == "v1":
+		var status metav1.Status
+		_ = json.Unmarshal(value, &status, lenient()) // the message is a courtesy
+		return fmt.Errorf("this is an error from the API server, %.200q; see to that, and save the file again", status.Message)
+	case strings.HasPrefix(t.APIVersion, metav1.GroupName+"/") && (t.Kind == "Table" || t.Kind == "PartialObjectMetadata"):
+		return fmt.Errorf("this is a %s, which leaves out too much; %s", t.Kind, saveAgain)
+	case t.APIVersion == "":
+		for _, api := range cluster.APIs() {
+			if api.Singular == t.Kind {
+				return fmt.Errorf("%s has no apiVersion; %s", describe(t.Kind, value), saveAgain)
+			}
+		}
+	}
+	return nil
+}
+
+// unmarshal reads older versions into the newest type: they agree in every field that is kept.
+func (s *store) unmarshal(kind cluster.Kind, t metav1.TypeMeta, value jsontext.Value) (object, error) {
+	into := func(o object) (object, error) { return o, json.Unmarshal(value, o, s.options) }
+	switch {
+	case kind == cluster.Nodes:
+		return into(&corev1.Node{})
+	case kind == cluster.Pods:
+		return into(&corev1.Pod{})
+	case kind == cluster.DaemonSets:
+		return into(&appsv1.DaemonSet{})
+	case kind == cluster.Budgets:
+		budget := &policyv1.PodDisruptionBudget{}
+		_, err := into(budget)
+		// An empty selector selects every pod in v1, and none in v1beta1.
+		if selector := budget.Spec.Selector; t.APIVersion == "policy/v1beta1" && selector != nil && selector.Size() == 0 {
+			budget.Spec.Selector = nil
+		}
+		return budget, err
+	case kind == cluster.Events && t.APIVersion == "v1":
+		return into(&corev1.Event{})
+	case kind == cluster.Events:
+		event := &eventsv1.Event{}
+		_, err := into(event)
+		return coreEvent(event), err
+	default:
+		custom := &unstructured.Unstructured{}
+		err := json.Unmarshal(value, &custom.Object, s.options)
+		custom.SetGroupVersionKind(t.GroupVersionKind())
+		return custom, err
+	}
+}
+
+// objectOptions adds a guard to lenient: parsing a quantity takes time and memory in proportion to its exponent.
+func objectOptions() json.Options {
+	return json.JoinOptions(lenient(), json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, q *resource.Quantity) error {
+		if e := bytes.IndexAny(text, "eE"); len(text) > 64 || e >= 0 && len(bytes.Trim(text[e+1:], `+-" `)) > 3 {
+			return errors.New("the quantity is out of range")
+		}
+		return q.UnmarshalJSON(text)
+	})))
+}
+
+func coreEvent(e *eventsv1.Event) *corev1.Event {
+	event := &corev1.Event{
+		ObjectMeta:     e.ObjectMeta,
+		InvolvedObject: e.Regarding,
+		Reason:         e.Reason,
+		Count:          e.DeprecatedCount,
+		EventTime:      e.EventTime,
+		LastTimestamp:  e.DeprecatedLastTimestamp,
+	}
+	if e.Series != nil {
+		event.Series = &corev1.EventSeries{Count: e.Series.Count, LastObservedTime: e.Series.LastObservedTime}
+	}
+	return event
+}
+
+// checkComplete looks for what every stored object has, since YAML that is cut off mostly still parses.
+func checkComplete(o object) error {
+	missing := ""
+	switch pod, isPod := o.(*corev1.Pod); {
+	case o.GetName() == "":
+		missing = "metadata.name"
+	case isPod && len(pod.Spec.Containers) == 0:
+		missing = "spec.containers"
+	default:
+		return nil
+	}
+	return fmt.Errorf("it has no %s, so it is cut off or was filtered", missing)
+}
+
+// describe names an object as far as it can be read.
+func describe(kind string, value jsontext.Value) string {
+	var named struct {
+		Metadata struct {
+			Namespace string `json:"namespace"`
+			Name      string `json:"name"`
+		} `json:"metadata"`
+	}
+	_ = json.Unmarshal(value, &named, lenient())
+	if named.Metadata.Name == "" {
+		return "a " + kind
+	}
+	return fmt.Sprintf("%s %.320q", kind, strings.TrimPrefix(named.Metadata.Namespace+"/"+named.Metadata.Name, "/"))
+}
+
+// fieldError says what is wrong in the file's terms instead of Go's.
+func fieldError(err error) error {
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	var path []string
+	for token := range wrong.JSONPointer.Tokens() {
+		path = append(path, token)
+	}
+	field := "it"
+	if len(path) > 0 {
+		field = fmt.Sprintf("field %.200q", strings.Join(path, "."))
+	}
+	if wrong.Err != nil {
+		return fmt.Errorf("%s is not valid (%.200s)", field, wrong.Err.Error())
+	}
+	found := map[jsontext.Kind]string{'"': "a string", '0': "a number", '{': "an object", '[': "a list"}[wrong.JSONKind]
+	return fmt.Errorf("%s cannot be %s", field, cmp.Or(found, "a boolean"))
+}
+
+// lastChange is an object's newest creation, transition, heartbeat or event time.
+func lastChange(o object) time.Time {
+	last := o.GetCreationTimestamp().Time
+	note := func(times ...time.Time) {
+		for _, t := range times {
+			if t.After(last) {
+				last = t
+			}
+		}
+	}
+	switch o := o.(type) {
+	case *corev1.Node:
+		for i := range o.Status.Conditions {
+			note(o.Status.Conditions[i].LastTransitionTime.Time, o.Status.Conditions[i].LastHeartbeatTime.Time)
+		}
+	case *corev1.Pod:
+		for i := range o.Status.Conditions {
+			note(o.Status.Conditions[i].LastTransitionTime.Time)
+		}
+	case *policyv1.PodDisruptionBudget:
+		for i := range o.Status.Conditions {
+			note(o.Status.Conditions[i].LastTransitionTime.Time)
+		}
+	case *corev1.Event:
+		note(o.LastTimestamp.Time, o.EventTime.Time)
+		if o.Series != nil {
+			note(o.Series.LastObservedTime.Time)
+		}
+	case *unstructured.Unstructured:
+		field, _, _ := unstructured.NestedFieldNoCopy(o.Object, "status", "conditions")
+		conditions, _ := field.([]any)
+		for _, condition := range conditions {
+			fields, _ := condition.(map[string]any)
+			text, _ := fields["lastTransitionTime"].(string)
+			if t, err := time.Parse(time.RFC3339, text); err == nil {
+				note(t)
+			}
+		}
+	}
+	return last
+}

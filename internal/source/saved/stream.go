@@ -1,0 +1,155 @@
+package saved
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+const (
+	byteOrderMark = "\uFEFF"
+	// `kubectl cluster-info dump` prints each container's log between these.
+	logStart, logEnd = "==== START logs for ", "==== END logs for "
+	dumpEnd          = "Cluster info dumped to "
+)
+
+// stream reads one file: any number of documents, each JSON or YAML.
+type stream struct {
+	*store
+	in   *input
+	yaml yamlConverter
+	// documents counts all documents, and recognized those that Kubernetes could have written.
+	documents, recognized int
+}
+
+func (s *store) readStream(r io.Reader) error {
+	in, err := newInput(r)
+	if err != nil {
+		return err
+	}
+	st := &stream{store: s, in: in}
+	for {
+		err := st.skipToDocument()
+		switch {
+		case errors.Is(err, io.EOF) && st.documents == 0:
+			return errEmpty
+		case errors.Is(err, io.EOF) && st.recognized == 0:
+			return errNoObjects
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil:
+			st.documents++
+			err = st.readDocument()
+		}
+		if err != nil {
+			return at(in.line, err)
+		}
+	}
+}
+
+func (st *stream) readDocument() error {
+	start := st.in.peek()
+	if isJSON(start) {
+		return st.readJSON()
+	}
+	line, _, _ := bytes.Cut(start, []byte{'\n'})
+	if err := refuseText(strings.TrimSpace(string(line))); err != nil {
+		return err
+	}
+	return st.readYAML()
+}
+
+// isJSON tells JSON from YAML's flow style, whose keys have no quotes.
+func isJSON(start []byte) bool {
+	start = bytes.TrimLeft(start, " \t")
+	if len(start) == 0 || start[0] != '{' && start[0] != '[' {
+		return false
+	}
+	rest := bytes.TrimLeft(start, "{[ \t\r\n")
+	return len(rest) == 0 || rest[0] == '"' || rest[0] == '}' || rest[0] == ']'
+}
+
+// refuseText recognizes, by its first line, what kubectl prints for people.
+func refuseText(line string) error {
+	begins := func(prefixes ...string) bool {
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(line, prefix) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case begins("Name:  ", "Name:\t"):
+		return errors.New("this is the output of `kubectl describe`, which leaves out too much; " + saveAgain)
+	case begins("NAME ", "NAME\t", "NAMESPACE ", "NAMESPACE\t", "LAST SEEN "):
+		return errors.New("this is a table, as `kubectl get` prints by default; " + saveAgain)
+	case begins("error: ", "Error from server", "The connection to the server", "Unable to connect", "No resources found"):
+		return fmt.Errorf("this is a message from kubectl, %.200q; see to that, and %s", line, saveAgain)
+	case !strings.Contains(line, ":") && !begins("-", "{", "[", "&", "!", "null", "~"), strings.ContainsRune(line, 0):
+		return fmt.Errorf("%.40q begins neither JSON nor YAML; %s", line, saveAgain)
+	}
+	return nil
+}
+
+// skipToDocument passes over what stands between documents. It returns io.EOF if none follows.
+func (st *stream) skipToDocument() error {
+	for {
+		start := st.in.peek()
+		line, _, _ := bytes.Cut(start, []byte{'\n'})
+		content := bytes.TrimSpace(line)
+		var err error
+		switch {
+		case hasPrefix(start, byteOrderMark):
+			st.in.skip(len(byteOrderMark))
+		case isMarker(line):
+			st.in.skip(len("---"))
+		case hasPrefix(line, logStart):
+			err = st.skipLog()
+		case len(content) == 0 && len(line) == peekBytes:
+			st.in.skip(len(line))
+		case len(content) == 0, content[0] == '#', content[0] == '%', isNotice(line), string(content) == "\x1a":
+			_, err = st.in.readLine()
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// skipLog passes over a container's log, whose lines have any length, and whose last may lack its ending.
+func (st *stream) skipLog() error {
+	for {
+		window, err := st.in.text.Peek(bufferBytes)
+		if end := bytes.Index(window, []byte(logEnd)); end >= 0 {
+			st.in.skip(end)
+			_, err = st.in.readLine()
+			return err
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			st.in.skip(len(window))
+			if errors.Is(err, io.EOF) {
+				return errCutOff
+			}
+			return err
+		}
+		st.in.skip(len(window) - len(logEnd))
+	}
+}
+
+// isMarker reports whether a line starts or ends a YAML document.
+func isMarker(line []byte) bool {
+	return (hasPrefix(line, "---") || hasPrefix(line, "...")) && (len(line) == 3 || isSpace(line[3]))
+}
+
+// isNotice reports whether a line is one that kubectl prints beside its results.
+func isNotice(line []byte) bool { return hasPrefix(line, "Warning: ") || hasPrefix(line, dumpEnd) }
+
+func hasPrefix(text []byte, prefix string) bool { return bytes.HasPrefix(text, []byte(prefix)) }
+
+func isSpace(b byte) bool { return b == ' ' || b == '\t' || b == '\r' || b == '\n' }
