@@ -6,9 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/duration"
-
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
 )
 
 // Advice is something to know about a node's drain that is no blocker.
@@ -63,7 +62,7 @@ func (r *Result) nodeAdvice(in *inspection) (advice []Advice) {
 	case len(in.Blockers) == 0 || claim == nil:
 	case claim.HasGracePeriod:
 		add(TopicDeadline, "With a terminationGracePeriod of %s, Karpenter replaces a drifted node despite PDBs and pods' do-not-disrupt, and ends a drain by force after that long.",
-			duration.HumanDuration(claim.GracePeriod))
+			text.Age(claim.GracePeriod))
 	case in.Trigger == Karpenter && in.Blocked > 0:
 		add(TopicDeadline, "The claim has no terminationGracePeriod, so Karpenter waits for ever.")
 	}
@@ -103,7 +102,7 @@ func (r *Result) budgetAdvice(leaving []*cluster.Pod) (advice []Advice) {
 		}
 	}
 	for _, b := range slices.SortedFunc(maps.Keys(queues), compareBudgets) {
-		pods, allowed := queues[b], count(int(b.Allowed), "pod")
+		pods, allowed := queues[b], text.Count(int(b.Allowed), "pod")
 		lost := filter(pods, func(pod *cluster.Pod) bool { return pod.Owner.Kind == "" })
 		switch {
 		case len(lost) > int(b.Allowed):
@@ -118,9 +117,9 @@ func (r *Result) budgetAdvice(leaving []*cluster.Pod) (advice []Advice) {
 }
 
 func podAdvice(in *inspection, leaving []*cluster.Pod) (advice []Advice) {
-	add := func(topic Topic, text string, concerned func(*cluster.Pod) bool) {
+	add := func(topic Topic, words string, concerned func(*cluster.Pod) bool) {
 		if pods := filter(leaving, func(pod *cluster.Pod) bool { return pod.IsWorkload() && concerned(pod) }); len(pods) > 0 {
-			advice = append(advice, Advice{topic, text, pods})
+			advice = append(advice, Advice{topic, words, pods})
 		}
 	}
 	add(TopicBarePod, "Nothing recreates a pod that has no owner. kubectl drain needs --force for it, and the cluster autoscaler safe-to-evict.",

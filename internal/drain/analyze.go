@@ -27,15 +27,16 @@ func Analyze(s *cluster.Snapshot, now time.Time) Result {
 	}
 
 	r.index = newIndex(r.Budgets)
-	c := takeCensus(s, r.index)
-	for i := range r.Budgets {
-		r.Budgets[i].State = r.Budgets[i].classify()
-	}
+	c := takeCensus(s, r.index, r.Budgets)
 	members := c.members
 	for i, host := range s.Hosts {
 		in := newInspection(host, &r.Nodes[i], now)
 		for j, pod := range host.Pods {
-			in.pod(pod, c.groups[members[j]])
+			if g := &c.groups[members[j].group]; members[j].healthy && g.free && !in.chosen {
+				in.Evictable++ // as nearly all are, which spares fetching them from memory again
+			} else {
+				in.pod(pod, g.budgets)
+			}
 		}
 		members = members[len(host.Pods):]
 		in.finish()
@@ -53,53 +54,5 @@ func (r *Result) noteHeld(node int) {
 				b.Held = append(b.Held, node)
 			}
 		}
-	}
-}
-
-// census matches selectors once for each set of replicas, and counts each budget's pods.
-type census struct {
-	// groups holds the budgets of each set of replicas. The first stands for all that have none.
-	groups [][]*Budget
-	// members holds each pod's group, in the order of the snapshot's LivePods.
-	members []int32
-}
-
-func takeCensus(s *cluster.Snapshot, x index) census {
-	pods := len(s.Unbound) + len(s.Stray)
-	for _, host := range s.Hosts {
-		pods += len(host.Pods)
-	}
-	c := census{groups: make([][]*Budget, 1), members: make([]int32, 0, pods)}
-	known := make(map[*cluster.Traits]int32, len(s.Budgets))
-	for pod := range s.LivePods() {
-		member, ok := known[pod.Traits]
-		if !ok {
-			if budgets := x.selecting(pod.Traits); len(budgets) > 0 {
-				member = int32(len(c.groups))
-				c.groups = append(c.groups, budgets)
-			}
-			known[pod.Traits] = member
-		}
-		c.members = append(c.members, member)
-		budgets := c.groups[member]
-		for _, b := range budgets {
-			b.count(pod, len(budgets) > 1)
-		}
-	}
-	return c
-}
-
-func (b *Budget) count(pod *cluster.Pod, shared bool) {
-	b.Selected++
-	if shared {
-		b.Overlapping++
-	}
-	switch {
-	case pod.Terminating():
-		b.Terminating++
-	case !pod.Bound:
-		b.Unscheduled++
-	case !pod.Ready:
-		b.Unready++
 	}
 }

@@ -128,7 +128,7 @@ func TestWhoDrainsDecidesWhatBlocks(t *testing.T) {
 		"and would":                     {atRest, []podEdit{daemon}, "p:pdb_never_allows", "0 1 0"},
 		"though not for a cordon":       {node(karpenters, cordoned), []podEdit{daemon}, "p:pdb_never_allows", "0 0 0"},
 		"Karpenter leaves the tolerant": {byKarpenter, []podEdit{tolerating("")}, "", "0 0 0"},
-		"but kubectl may come":          {atRest, []podEdit{tolerating("")}, "p:pdb_never_allows", "0 0 0"},
+		"but kubectl may come":          {atRest, []podEdit{tolerating("")}, "p:pdb_never_allows", "0 1 0"},
 		"neither takes this daemon":     {atRest, []podEdit{daemon, tolerating("")}, "", "0 0 0"},
 		"v1alpha5 goes by the cordon":   {node(provisioned, cordoned, deleted), []podEdit{daemon, tolerating(corev1.TaintNodeUnschedulable)}, "", "0 0 0"},
 		"v1beta1 by its own taint": {
@@ -139,7 +139,7 @@ func TestWhoDrainsDecidesWhatBlocks(t *testing.T) {
 		"do-not-disrupt":           {byKarpenter, []podEdit{unselected, protected("true")}, "p:do_not_disrupt!", "0 1 0"},
 		"kubectl disregards it":    {node(karpenters, cordoned), []podEdit{unselected, protected("true")}, "p:do_not_disrupt", "1 0 0"},
 		"two reasons, one pod":     {byKarpenter, []podEdit{protected("true")}, "p:do_not_disrupt! p:pdb_never_allows!", "0 1 0"},
-		"on a mirror pod":          {atRest, []podEdit{mirror, protected("true")}, "p:do_not_disrupt", "0 0 0"},
+		"on a mirror pod":          {atRest, []podEdit{mirror, protected("true")}, "p:do_not_disrupt", "0 1 0"},
 		"its older name":           {atRest, []podEdit{unselected, annotated("karpenter.sh/do-not-evict", "true")}, "p:do_not_disrupt", "0 1 0"},
 		"a running duration":       {atRest, []podEdit{unselected, protected("61m")}, "p:do_not_disrupt", "0 1 0"},
 		"a duration that is over":  {atRest, []podEdit{unselected, protected("1h")}, "", "1 0 0"},

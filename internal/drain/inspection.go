@@ -27,9 +27,8 @@ type inspection struct {
 	host *cluster.Host
 	now  time.Time
 
-	// managed means that Karpenter may drain the node, chosen that it has set out to,
-	// and byKarpenter that the pods are counted as it would count them.
-	managed, chosen, byKarpenter bool
+	// managed means that Karpenter may drain the node, and chosen that it has set out to.
+	managed, chosen bool
 	// drifted means that Karpenter is looking for a chance to replace the node.
 	drifted   bool
 	exempting corev1.Taint
@@ -39,7 +38,6 @@ func newInspection(host *cluster.Host, n *Node, now time.Time) inspection {
 	in := inspection{Node: n, host: host, now: now}
 	in.chosen = n.Trigger == Karpenter || n.Trigger == KarpenterPending
 	in.managed = in.chosen || host.Karpenter || host.Claim != nil
-	in.byKarpenter = in.chosen || in.managed && n.Trigger == ""
 	in.drifted = !in.chosen && host.Claim != nil && host.Claim.Drifted.True()
 	if in.managed {
 		in.exempting = exemptingTaint(host)
@@ -56,9 +54,9 @@ func kubectlEvicts(pod *cluster.Pod) bool {
 	return !pod.Mirror && (pod.Phase == cluster.Finished || !pod.IsDaemon())
 }
 
-// awaits reports whether the pod is the business of the drain under way, or else of the likeliest one.
+// awaits reports whether the pod is the business of the drain under way, or else of kubectl's.
 func (in *inspection) awaits(pod *cluster.Pod) bool {
-	if in.byKarpenter {
+	if in.chosen {
 		return in.karpenterEvicts(pod)
 	}
 	return kubectlEvicts(pod)
@@ -72,14 +70,14 @@ func (in *inspection) pod(pod *cluster.Pod, budgets []*Budget) {
 	if in.drifted && !in.host.Claim.HasGracePeriod {
 		in.pin(pod, budgets)
 	}
-	awaited, blocked := in.awaits(pod), false
+	awaited, blocked, atRest := in.awaits(pod), false, in.Trigger == ""
 	if forced := in.forcedAt(pod); forced.IsZero() || in.now.Before(forced) {
 		if until, ok := in.protected(pod); ok {
-			blocked = awaited && in.byKarpenter
+			blocked = atRest || awaited && in.chosen
 			in.block(Blocker{Pod: pod, Reason: DoNotDisrupt, Until: earliest(until, forced)}, blocked)
 		}
-		if _, reason := judge(pod, budgets); reason != "" && (awaited || !in.chosen && (kubectlEvicts(pod) || in.karpenterEvicts(pod))) {
-			blocked = awaited
+		if _, reason := judge(pod, budgets); reason != "" && (awaited || !in.chosen && in.karpenterEvicts(pod)) {
+			blocked = atRest || awaited
 			in.block(Blocker{Pod: pod, Reason: reason, Budgets: budgets, Until: forced}, blocked)
 		}
 	}
@@ -103,7 +101,7 @@ func (in *inspection) terminating(pod *cluster.Pod) {
 	overdue := in.now.Sub(pod.Deleted.Time())
 	stuck, awaited := overdue > stuckAfter, in.awaits(pod)
 	switch {
-	case in.byKarpenter:
+	case in.chosen:
 		awaited = awaited && overdue <= karpenterPatience
 	case in.Trigger == ClusterAutoscaler:
 		awaited = awaited && !stuck && overdue <= time.Duration(pod.GraceSeconds)*time.Second+autoscalerPatience

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
 )
 
 // Obstacle is one thing to fix, with all that it holds: 300 nodes behind one budget are one obstacle.
@@ -115,16 +116,16 @@ func (r *Result) explain(holds []Hold) Explanation {
 	e.WaitingHelps, e.Waiting = Yes, fmt.Sprintf("Waiting helps: the protection ends by %s.", r.moment(last))
 	if byForce {
 		e.Waiting = fmt.Sprintf("Waiting ends it by force: to meet its terminationGracePeriod, Karpenter deletes %s by %s.",
-			agree(len(holds), "the pod", "the pods"), r.moment(last))
+			text.Plural(len(holds), "the pod", "the pods"), r.moment(last))
 	}
 	return e
 }
 
 func (r *Result) explainNodeAnnotation(holds []Hold) Explanation {
 	return Explanation{
-		Cause: agree(len(holds), "The node is", "The nodes are") +
+		Cause: text.Plural(len(holds), "The node is", "The nodes are") +
 			" annotated karpenter.sh/do-not-disrupt, so Karpenter does not begin a drain to consolidate or replace " +
-			agree(len(holds), "it", "them") + ". kubectl drain disregards that.",
+			text.Plural(len(holds), "it", "them") + ". kubectl drain disregards that.",
 		WaitingHelps: No,
 		Waiting:      "Waiting does not help: the annotation does not expire.",
 		Fixes: []Fix{r.fixEach(holds, "Remove the annotation, once whoever set it agrees.",
@@ -136,7 +137,7 @@ func (r *Result) explainPodAnnotation(holds []Hold) Explanation {
 	pod := holds[0].Pod
 	e := Explanation{
 		Cause: fmt.Sprintf("%s annotated karpenter.sh/do-not-disrupt: %q, so Karpenter neither begins a drain nor evicts %s. kubectl drain disregards that.",
-			subject(holds, "is", "are"), pod.DoNotDisrupt, agree(len(holds), "it", "them")),
+			subject(holds, "is", "are"), pod.DoNotDisrupt, text.Plural(len(holds), "it", "them")),
 		WaitingHelps: No,
 		Waiting:      "Waiting does not help: the annotation holds for as long as the pod runs.",
 	}
@@ -178,8 +179,8 @@ func (r *Result) explainStuck(holds []Hold) Explanation {
 				"delete", "--grace-period=0", "--force"))
 	}
 	if n := len(pod.Finalizers); n > 0 {
-		finalizers := agree(n, "the finalizer ", "the finalizers ") + enumerate(pod.Finalizers)
-		causes = append(causes, finalizers+agree(n, " remains", " remain"))
+		finalizers := text.Plural(n, "the finalizer ", "the finalizers ") + enumerate(pod.Finalizers)
+		causes = append(causes, finalizers+text.Plural(n, " remains", " remain"))
 		e.Fixes = append(e.Fixes, Fix{Summary: "Repair the controller that is meant to remove " + finalizers + "."},
 			r.fixEach(holds, "Remove the finalizers by hand, which skips the clean-up that they stand for.",
 				"patch", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`))

@@ -68,7 +68,8 @@ type Node struct {
 	Since time.Time
 	// Blockers would keep a drain from starting or finishing. They are sorted by namespace, pod and reason.
 	Blockers []Blocker
-	// Evictable, Blocked and Terminating count the pods that a drain waits for, or would.
+	// Evictable, Blocked and Terminating count the pods that the drain under way waits for.
+	// On a node at rest they count those that kubectl drain would, and any other that has a blocker.
 	Evictable, Blocked, Terminating int
 	// PinnedSince is since when Karpenter has wanted to replace the node while a blocker stops it, or zero.
 	PinnedSince time.Time

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/duration"
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
 )
 
 // Explanation puts a blocker into words. Its sentences quote the cluster, so outputs must escape them.
@@ -42,55 +42,22 @@ func (b *Budget) String() string { return b.Namespace + "/" + b.Name }
 func kubectl(namespace string, args ...string) string {
 	words := []string{"kubectl"}
 	if namespace != "" {
-		words = append(words, "-n", shellWord(namespace))
+		words = append(words, "-n", text.ShellWord(namespace))
 	}
 	for _, arg := range args {
-		words = append(words, shellWord(arg))
+		words = append(words, text.ShellWord(arg))
 	}
 	return strings.Join(words, " ")
 }
 
-func shellWord(s string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./=,:"
-	if s != "" && strings.Trim(s, plain) == "" {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// agree picks the words that go with a count.
-func agree(n int, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
-}
-
-// enumerate joins items as prose, and only counts those that would make it too long.
-func enumerate(items []string) string {
-	const most = 5
-	switch last := len(items) - 1; {
-	case last < 1:
-		return strings.Join(items, "")
-	case len(items) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
-	default:
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-}
+// enumerate joins names as prose, and only counts those that would make it too long.
+func enumerate(names []string) string { return text.List(names, 5) }
 
 // moment gives a time together with its distance from now.
 func (r *Result) moment(t time.Time) string {
 	stamp := t.UTC().Format(time.RFC3339)
 	if t.Before(r.now) {
-		return fmt.Sprintf("%s (%s ago)", stamp, duration.HumanDuration(r.now.Sub(t)))
+		return fmt.Sprintf("%s (%s ago)", stamp, text.Age(r.now.Sub(t)))
 	}
-	return fmt.Sprintf("%s (in %s)", stamp, duration.HumanDuration(t.Sub(r.now)))
+	return fmt.Sprintf("%s (in %s)", stamp, text.Age(t.Sub(r.now)))
 }
