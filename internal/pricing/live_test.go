@@ -110,10 +110,10 @@ func TestLiveBacksOffThenWaitsAnIntervalThenForgets(t *testing.T) {
 		assert.Empty(t, due)
 		assert.Equal(t, want, wait)
 	}
-	for _, minutes := range []time.Duration{1, 2, 4, 8, 16, 30, 30} {
+	for _, minutes := range []int{1, 2, 4, 8, 16, 30, 30} {
 		server.Fail(cloudtest.Answer(404, ""))
 		require.Error(t, c.Refresh(t.Context()))
-		next(minutes * time.Minute)
+		next(time.Duration(minutes) * time.Minute)
 	}
 	require.NoError(t, c.Refresh(t.Context()))
 	next(12 * time.Hour)

@@ -102,6 +102,32 @@ func (h *header) repeatedBy(record []string) bool {
 	return slices.EqualFunc(record, h.names, func(cell, name string) bool { return letters(cell) == name })
 }
 
+// isSummary reports whether a row adds up the others. Naming no instance type, it would price every node.
+func (h *header) isSummary(cells []string) bool {
+	isLabel := func(cell string) bool {
+		return slices.Contains([]string{"total", "totals", "subtotal", "grandtotal", "sum", "average"}, letters(cell))
+	}
+	for _, key := range h.keys {
+		if key.column.name == typeColumn && cells[key.at] != "" {
+			return isLabel(cells[key.at])
+		}
+	}
+	return slices.ContainsFunc(cells, isLabel)
+}
+
+// isUnits reports whether a row's price cells hold only the likes of $ and USD/h.
+func (h *header) isUnits(cells []string) bool {
+	units := false
+	for _, price := range h.prices {
+		if cell := cells[price.at]; !isBlank(cell) {
+			if units = bare(strings.Trim(cell, "()[]")) == ""; !units {
+				break
+			}
+		}
+	}
+	return units
+}
+
 func newReader(text string, separator rune) *csv.Reader {
 	r := csv.NewReader(strings.NewReader(text))
 	r.Comma = separator

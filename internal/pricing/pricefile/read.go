@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -63,7 +64,7 @@ type parser struct {
 	interned map[string]string
 }
 
-// eachRecord visits the lines under the header that are no comments, padded to the header's width.
+// eachRecord visits the lines under the header that may hold prices, padded to the header's width.
 func (p *parser) eachRecord(visit func(line int, cells []string) error) error {
 	r := newReader(p.body, p.separator)
 	r.Comment = '#'
@@ -89,6 +90,9 @@ func (p *parser) eachRecord(visit func(line int, cells []string) error) error {
 		}
 		for len(cells) < len(p.names) {
 			cells = append(cells, "")
+		}
+		if p.isSummary(cells) || line == p.line+1 && p.isUnits(cells) {
+			continue
 		}
 		if err := visit(line, cells); err != nil {
 			return fmt.Errorf("line %d: %w", line, err)
@@ -133,56 +137,78 @@ func (p *parser) decimalMark() byte {
 	}
 }
 
+// row reads a record. One without a price, such as a footer, gives the zero Row.
 func (p *parser) row(cells []string) (Row, error) {
-	for i, cell := range cells {
-		// Left of the table, a column without a name holds row numbers.
-		if unnamed := i >= len(p.names) || p.names[i] == "" && i > p.prices[0].at; unnamed && cell != "" && !strings.HasPrefix(cell, "#") && p.hasPrice(cells) {
-			return Row{}, fmt.Errorf("%q is under no column; name its column, or put quotes around an amount with a decimal comma", cell)
+	var row Row
+	if !slices.ContainsFunc(p.prices, func(price placed[priceColumn]) bool { return !isBlank(cells[price.at]) }) {
+		return row, p.checkSeparator(cells[0])
+	}
+	for i := p.prices[0].at; i < len(cells); i++ {
+		if unnamed := i >= len(p.names) || p.names[i] == ""; unnamed && cells[i] != "" && !strings.HasPrefix(cells[i], "#") {
+			return Row{}, fmt.Errorf("%q is under no column; name its column, or put quotes around an amount with a decimal comma", cells[i])
 		}
 	}
-	var row Row
+	if err := p.readPrices(&row, cells); err != nil {
+		return Row{}, err
+	}
+	err := p.readKey(&row, cells)
+	return row, err
+}
+
+// checkSeparator refuses a row that only seems to have no price, because all of it is in its first cell.
+func (p *parser) checkSeparator(cell string) error {
+	for _, separator := range separators {
+		fields := strings.Split(cell, string(separator))
+		for _, price := range p.prices {
+			if price.at == 0 || price.at >= len(fields) {
+				continue
+			}
+			if _, err := ParseAmount(fields[price.at]); err == nil {
+				return fmt.Errorf("%q is one cell; separate its values with %q, as in the header", cell, p.separator)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *parser) readPrices(row *Row, cells []string) error {
 	for _, price := range p.prices {
 		if isBlank(cells[price.at]) {
 			continue
 		}
 		usd, err := parseAmount(cells[price.at], p.decimal)
 		if err != nil {
-			return Row{}, fmt.Errorf("%s: %w", price.column.name, err)
+			return fmt.Errorf("%s: %w", price.column.name, err)
 		}
-		rate, part := price.column.of(&row)
+		rate, part := price.column.of(row)
 		rate.Known, *part = true, usd
 	}
 	if row.OnDemand == PerNode(0) && row.Spot.Node >= 1 {
-		return Row{}, errors.New("spot costs more than a free on-demand node; put quotes around an amount with a decimal comma")
+		return errors.New("spot costs more than a free on-demand node; put quotes around an amount with a decimal comma")
 	}
+	return nil
+}
+
+func (p *parser) readKey(row *Row, cells []string) error {
 	for _, key := range p.keys {
 		if cell := cells[key.at]; cell != "*" && !isBlank(cell) {
 			if key.column.name != typeColumn {
 				cell = strings.ToLower(cell)
 			}
-			*key.column.of(&row) = p.intern(cell)
+			*key.column.of(row) = p.intern(cell)
 		}
 	}
 	row.Provider = CanonicalProvider(row.Provider)
 	switch {
-	case row.OS == "", !p.hasPrice(cells):
+	case row.OS == "":
 	case strings.HasPrefix(row.OS, "linux"):
 		row.OS = "linux"
 	case strings.HasPrefix(row.OS, "windows"):
 		row.OS = "windows"
 	default:
-		return Row{}, fmt.Errorf("os: %q is not what a node reports; use linux or windows, or leave it empty", row.OS)
+		return fmt.Errorf("os: %q is not what a node reports; use linux or windows, or leave it empty", row.OS)
 	}
-	return row, nil
-}
-
-func (p *parser) hasPrice(cells []string) bool {
-	for _, price := range p.prices {
-		if !isBlank(cells[price.at]) {
-			return true
-		}
-	}
-	return false
+	return nil
 }
 
 func (p *parser) intern(text string) string {

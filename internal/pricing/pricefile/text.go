@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/width"
 )
 
 // decode turns a file in any encoding that a spreadsheet or a shell saves into UTF-8 with plain line ends.
@@ -28,6 +29,7 @@ func decode(data []byte) (string, error) {
 	if strings.Contains(text, "\x00") {
 		return "", errors.New("this is not text; save it as CSV in UTF-8")
 	}
+	text = width.Fold.String(text) // full-width letters and digits
 	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(text), nil
 }
 
@@ -47,11 +49,11 @@ func encodingOf(data []byte) encoding.Encoding {
 	return charmap.Windows1252
 }
 
-// clean takes off what surrounds a cell's value unseen, and the ="…" that keeps a spreadsheet from converting it.
+// clean takes off the spaces and quotes around a cell's value, and the ="…" that keeps a spreadsheet from converting it.
 func clean(cell string) string {
-	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
-	cell = strings.TrimPrefix(cell, `="`)
-	return strings.TrimSpace(strings.Trim(cell, "\"'\u201c\u201d\u2018\u2019"))
+	return strings.TrimFunc(cell, func(r rune) bool {
+		return r == '=' || unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Quotation_Mark)
+	})
 }
 
 // letters reduces a column's name to what tells it from others: "On-Demand USD per Hour" is "ondemandusdperhour".
