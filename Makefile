@@ -23,12 +23,14 @@ lint:
 	PATH="$(CURDIR)/.cache/bin:$$PATH" golangci-lint run $(ARGS)
 
 generate:
+	@tools/install helm
 	go generate ./...
 
 demo:
 	go run ./test/demo $(ARGS)
 
 dist:
+	@tools/install helm
 	deploy/dist.sh $(ARGS)
 
 bench:
