@@ -1,0 +1,98 @@
+package demo
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/cluster/clustertest"
+	"github.com/kube-headroom/kube-headroom/internal/daemons"
+	"github.com/kube-headroom/kube-headroom/internal/pricing/ratecard"
+)
+
+func start(t *testing.T) (*Source, *clocktesting.FakePassiveClock) {
+	t.Helper()
+	clock := clocktesting.NewFakePassiveClock(clustertest.Now())
+	source, err := New(cluster.NewConverter(), clock)
+	require.NoError(t, err)
+	return source, clock
+}
+
+func TestClusterCouldExist(t *testing.T) {
+	source, _ := start(t)
+	s := source.Snapshot()
+	assert.Empty(t, s.Flaws)
+	assert.Empty(t, s.Stray)
+	assert.Len(t, s.Hosts, 24)
+
+	keys := map[cluster.Key]bool{}
+	for _, record := range source.lasting {
+		assert.False(t, keys[record.Key()], "%v occurs twice", record.Key())
+		keys[record.Key()] = true
+	}
+	for _, host := range s.Hosts {
+		assert.Equal(t, host.Karpenter, host.Claim != nil, host.Name)
+		var booked cluster.Resources
+		for _, pod := range host.Pods {
+			booked = booked.Add(pod.Requests)
+			assert.True(t, pod.Created.Time().Before(clustertest.Now()), pod.Name)
+		}
+		if !host.Allocatable.IsZero() {
+			assert.True(t, booked.Beyond(host.Allocatable).IsZero(), "the %s in %s is overbooked: %+v", host.Type, host.Pool, booked)
+		}
+	}
+}
+
+func TestOnlyTheIntendedDaemonsLackRoom(t *testing.T) {
+	source, _ := start(t)
+	result := daemons.Analyze(source.Snapshot(), ratecard.Load())
+	require.Len(t, result.Shortfalls, 1)
+	assert.Equal(t, "falco", result.Shortfalls[0].DaemonSet)
+	require.Len(t, result.Pools, 5)
+	for _, pool := range result.Pools {
+		if pool.Name == "ingest" {
+			require.Len(t, pool.Misfits, 1)
+			assert.Equal(t, "vector", pool.Misfits[0].DaemonSet)
+		} else {
+			assert.Positive(t, pool.Fit, pool.Name)
+		}
+	}
+}
+
+func TestAgesRunAndEventsStayRecent(t *testing.T) {
+	source, clock := start(t)
+	for _, running := range []time.Duration{0, 22 * time.Minute, 3 * time.Hour, 400 * day} {
+		clock.SetTime(clustertest.Now().Add(running))
+		s := source.Snapshot()
+
+		stuck := s.Hosts[slices.IndexFunc(s.Hosts, func(h *cluster.Host) bool { return h.Type == "c7a.32xlarge" })]
+		assert.Equal(t, 5*time.Hour+30*time.Minute+running, clock.Since(stuck.Created))
+
+		i, ok := s.HostIndex(source.troubled)
+		require.True(t, ok)
+		require.Len(t, s.Hosts[i].Events, 3)
+		for _, event := range s.Hosts[i].Events {
+			assert.WithinRange(t, event.Last, clock.Now().Add(-40*time.Minute), clock.Now())
+		}
+		require.Len(t, s.Unregistered, 1)
+		assert.WithinRange(t, s.Unregistered[0].Created, clock.Now().Add(-launchTimeout), clock.Now())
+	}
+}
+
+func TestEachFailedLaunchDepartsOnce(t *testing.T) {
+	source, clock := start(t)
+	first := source.Snapshot()
+	assert.Empty(t, first.Departures)
+
+	clock.SetTime(clustertest.Now().Add(launchTimeout))
+	second := source.Snapshot()
+	require.Len(t, second.Departures, 1)
+	assert.Equal(t, first.Unregistered[0], second.Departures[0].Record)
+	assert.NotEqual(t, first.Unregistered[0].ProviderID, second.Unregistered[0].ProviderID)
+	assert.Empty(t, source.Snapshot().Departures)
+}
