@@ -30,6 +30,8 @@ type Claim struct {
 
 	Launched, Registered, Initialized             Condition
 	Drifted, VolumesDetached, InstanceTerminating Condition
+	// Disrupting is the condition DisruptionReason, which Karpenter sets together with its taint.
+	Disrupting Condition
 
 	// Flaws describes each field that could not be read.
 	Flaws []string
@@ -70,6 +72,7 @@ func (c *Converter) claim(kind Kind, f *fields) *Claim {
 	conditions := conditionsOf(f)
 	claim.Launched, claim.Registered, claim.Initialized = conditions["Launched"], conditions["Registered"], conditions["Initialized"]
 	claim.Drifted, claim.VolumesDetached, claim.InstanceTerminating = conditions["Drifted"], conditions["VolumesDetached"], conditions["InstanceTerminating"]
+	claim.Disrupting = conditions["DisruptionReason"]
 	claim.Flaws = f.flaws
 	return claim
 }

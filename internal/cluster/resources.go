@@ -23,8 +23,11 @@ type amount struct {
 	value int64
 }
 
-// maxAmount caps absurd quantities, so that sums over a cluster cannot overflow. It is 1 EiB.
-const maxAmount = 1 << 60
+// The API accepts absurd quantities. These caps, a PiB for one of them, keep sums from overflowing.
+const (
+	maxAmount = 1 << 50
+	maxSum    = 1 << 61
+)
 
 // NewResources converts a resource list.
 func NewResources(list corev1.ResourceList) Resources {
@@ -126,7 +129,7 @@ func (r Resources) All() iter.Seq2[corev1.ResourceName, int64] {
 
 // Add returns the sum.
 func (r Resources) Add(other Resources) Resources {
-	return r.combine(other, func(a, b int64) int64 { return min(a+b, maxAmount) })
+	return r.combine(other, func(a, b int64) int64 { return min(a+b, maxSum) })
 }
 
 // Beyond returns by how much r exceeds other, which is zero where it does not.

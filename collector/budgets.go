@@ -1,0 +1,91 @@
+package collector
+
+import (
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/drain"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+)
+
+func budgetMetrics() []metric {
+	labels := []string{"namespace", "poddisruptionbudget"}
+	withPods, withNodes := needs(cluster.Budgets, cluster.Pods), needs(cluster.Budgets, cluster.Pods, cluster.Nodes)
+	return []metric{{
+		name:   "pdb_disruptions_allowed",
+		help:   "The evictions that a PDB allows now, from its status.",
+		labels: labels,
+		needs:  needs(cluster.Budgets),
+		collect: eachBudget(func(b *drain.Budget, out *samples) {
+			out.add(float64(b.Allowed), b.Namespace, b.Name)
+		}),
+	}, {
+		name:   "pdb_headroom_pods",
+		help:   "A PDB's healthy pods less its desired ones, which may be negative. Absent when its state is empty or sync_failed.",
+		labels: labels,
+		needs:  withPods,
+		collect: eachBudget(func(b *drain.Budget, out *samples) {
+			if b.State != drain.Empty && b.State != drain.SyncFailed {
+				out.add(float64(b.Healthy)-float64(b.Desired), b.Namespace, b.Name)
+			}
+		}),
+	}, {
+		name:   "pdb_state",
+		help:   "1 for a PDB's state: empty, sync_failed, stale, open, never_allows or exhausted.",
+		labels: []string{"namespace", "poddisruptionbudget", "state"},
+		sparse: true,
+		needs:  withPods,
+		collect: eachBudget(func(b *drain.Budget, out *samples) {
+			out.add(1, b.Namespace, b.Name, string(b.State))
+		}),
+	}, {
+		name:   "pdb_overlapping_pods",
+		help:   "A PDB's pods that another PDB selects too. The API evicts no such pod.",
+		labels: labels,
+		sparse: true,
+		needs:  withPods,
+		collect: eachBudget(func(b *drain.Budget, out *samples) {
+			out.addCount(b.Overlapping, b.Namespace, b.Name)
+		}),
+	}, {
+		name:   "pdb_held_nodes",
+		help:   "Nodes that a PDB would keep from draining. Not to be summed: PDBs share nodes.",
+		labels: labels,
+		sparse: true,
+		needs:  withNodes,
+		collect: eachBudget(func(b *drain.Budget, out *samples) {
+			out.addCount(len(b.Held), b.Namespace, b.Name)
+		}),
+	}, {
+		name:   "pdb_held_usd_per_hour",
+		help:   "The price of the nodes that a PDB would keep from draining. Not to be summed: PDBs share nodes.",
+		labels: labels,
+		sparse: true,
+		needs:  withNodes,
+		collect: func(r *report.Report, out *samples) {
+			for i := range r.Drains.Budgets {
+				b := &r.Drains.Budgets[i]
+				if price, ok := r.HeldPrice(b); ok {
+					out.add(price.USDPerHour(), b.Namespace, b.Name)
+				}
+			}
+		},
+	}, {
+		name:   "pdb_intended",
+		help:   "1 for a PDB whose kube-headroom/intended annotation is true.",
+		labels: labels,
+		sparse: true,
+		needs:  needs(cluster.Budgets),
+		collect: eachBudget(func(b *drain.Budget, out *samples) {
+			if b.Intended {
+				out.add(1, b.Namespace, b.Name)
+			}
+		}),
+	}}
+}
+
+func eachBudget(collect func(*drain.Budget, *samples)) func(*report.Report, *samples) {
+	return func(r *report.Report, out *samples) {
+		for i := range r.Drains.Budgets {
+			collect(&r.Drains.Budgets[i], out)
+		}
+	}
+}

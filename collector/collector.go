@@ -1,0 +1,112 @@
+// Package collector publishes a report as Prometheus metrics.
+package collector
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+)
+
+const prefix = "headroom_"
+
+// metric declares one metric: its documentation, and a pure function from a report to its samples.
+type metric struct {
+	name   string // without the prefix
+	help   string
+	labels []string
+	// typ is a gauge unless set.
+	typ *dto.MetricType
+	// sparse series exist only while they apply.
+	sparse bool
+	// needs lists the kinds without which the metric is withdrawn rather than zeroed.
+	needs   []cluster.Kind
+	collect func(*report.Report, *samples)
+}
+
+type family struct {
+	title   string
+	metrics []metric
+}
+
+func families() []family {
+	return []family{
+		{"Capacity", capacityMetrics()},
+		{"DaemonSets", daemonSetMetrics()},
+		{"Spend", spendMetrics()},
+		{"Start-up", startupMetrics()},
+		{"Disruption budgets", budgetMetrics()},
+		{"Drains", drainMetrics()},
+		{"The exporter", exporterMetrics()},
+	}
+}
+
+// New returns a Gatherer that asks for one report for each scrape, and adds the metrics of process, which may be nil.
+//
+// It is no Collector in a Registry, which would build and hash every label of
+// every series anew: at 5,000 nodes that would be most of a scrape's time and memory.
+func New(reports func() *report.Report, process prometheus.Gatherer) prometheus.Gatherer {
+	var metrics []metric
+	for _, f := range families() {
+		metrics = append(metrics, f.metrics...)
+	}
+	return prometheus.GathererFunc(func() (gathered []*dto.MetricFamily, err error) {
+		if process != nil {
+			gathered, err = process.Gather()
+		}
+		r := reports()
+		pairs := labelPairs{}
+		for i := range metrics {
+			m := &metrics[i]
+			if !r.Snapshot.Usable(m.needs...) {
+				continue
+			}
+			out := newSamples(m, pairs)
+			if m.collect(r, out); len(out.series) > 0 {
+				gathered = append(gathered, out.family())
+			}
+		}
+		slices.SortFunc(gathered, func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) })
+		return gathered, err
+	})
+}
+
+// Metric describes a metric that the exporter may publish.
+type Metric struct {
+	Name, Help string
+	// Type is gauge, counter or histogram.
+	Type   string
+	Labels []string
+}
+
+// Reference describes every metric.
+func Reference() []Metric {
+	var all []Metric
+	for _, f := range families() {
+		for _, m := range f.metrics {
+			all = append(all, m.describe())
+		}
+	}
+	return all
+}
+
+func (m *metric) metricType() dto.MetricType {
+	if m.typ == nil {
+		return dto.MetricType_GAUGE
+	}
+	return *m.typ
+}
+
+func (m *metric) describe() Metric {
+	return Metric{Name: prefix + m.name, Help: m.help, Type: strings.ToLower(m.metricType().String()), Labels: m.labels}
+}
+
+func needs(kinds ...cluster.Kind) []cluster.Kind { return kinds }
+
+// nodeLabels are the labels of a metric about a node, followed by more.
+func nodeLabels(more ...string) []string { return append([]string{"node", "nodepool"}, more...) }

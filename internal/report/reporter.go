@@ -1,0 +1,190 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/kube-headroom/kube-headroom/internal/capacity"
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/daemons"
+	"github.com/kube-headroom/kube-headroom/internal/drain"
+	"github.com/kube-headroom/kube-headroom/internal/history"
+	"github.com/kube-headroom/kube-headroom/internal/pricing"
+	"github.com/kube-headroom/kube-headroom/internal/pricing/ratecard"
+	"github.com/kube-headroom/kube-headroom/internal/spend"
+	"github.com/kube-headroom/kube-headroom/internal/startup"
+)
+
+const (
+	// shareFor is how long one report serves all who ask, which bounds the work that scrapes and page views can cause.
+	shareFor = 500 * time.Millisecond
+	// idleInterval is how often history is kept up when nobody asks.
+	idleInterval = 20 * time.Second
+)
+
+// Source is where the cluster is read from.
+type Source interface {
+	Snapshot() *cluster.Snapshot
+}
+
+// Prices is where machines are priced.
+type Prices interface {
+	spend.Prices
+	Status() []pricing.Status
+}
+
+// Settings holds the user's choices.
+type Settings struct {
+	// StartupTaints holds keys of startup taints, besides the well-known ones.
+	StartupTaints []string
+	Ceilings      Ceilings
+	// At is the moment of every report, for saved files. If it is zero, the clock decides.
+	At time.Time
+}
+
+// Reporter makes reports, and keeps the history that runs through them. It is safe for concurrent use.
+type Reporter struct {
+	source   Source
+	prices   Prices
+	settings Settings
+	clock    clock.WithTicker
+	log      *slog.Logger
+	daemons  *daemons.Analyzer
+
+	mu      sync.Mutex
+	history *history.History
+	latest  *Report
+	made    time.Time
+}
+
+// NewReporter returns a Reporter with an empty history.
+func NewReporter(source Source, prices Prices, settings Settings, clock clock.WithTicker, log *slog.Logger) *Reporter {
+	return &Reporter{
+		source: source, prices: prices, settings: settings, clock: clock, log: log,
+		daemons: daemons.NewAnalyzer(ratecard.Load()), history: history.New(),
+	}
+}
+
+// Report returns a current report.
+func (r *Reporter) Report() *Report { return r.noOlderThan(shareFor) }
+
+// Fresh returns a report that was made for this call.
+func (r *Reporter) Fresh() *Report { return r.noOlderThan(0) }
+
+// Run keeps history up between scrapes, until ctx ends.
+func (r *Reporter) Run(ctx context.Context) {
+	ticker := r.clock.NewTicker(idleInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C():
+			r.noOlderThan(idleInterval)
+		}
+	}
+}
+
+func (r *Reporter) noOlderThan(age time.Duration) *Report {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.latest != nil && r.clock.Since(r.made) < age {
+		return r.latest
+	}
+	s := r.source.Snapshot()
+	r.logNewFlaws(s)
+	r.made = r.clock.Now()
+	report := r.analyze(s, cmp.Or(r.settings.At, r.made))
+	report.Daemons = r.daemons.Analyze(s)
+	report.Ceilings = r.settings.Ceilings
+	report.Prices = r.prices.Status()
+	if s.Usable(cluster.Nodes) {
+		r.remember(report)
+	}
+	r.latest = report
+	return report
+}
+
+// analyze runs the analyses that decide each machine's state and price.
+func (r *Reporter) analyze(s *cluster.Snapshot, now time.Time) *Report {
+	usage := capacity.Analyze(s, now)
+	starts := startup.Analyze(s, startup.Settings{Taints: r.settings.StartupTaints, SeenInitialized: r.history.SeenInitialized})
+	drains := drain.Analyze(s, now)
+	costs := spend.Analyze(s, func(i int) spend.Activity {
+		return spend.Activity{
+			Uninitialized: starts[i].Uninitialized(), Draining: drains.Nodes[i].Trigger != "",
+			Requested: usage.Nodes[i].Requested, Workloads: usage.Nodes[i].Workloads,
+		}
+	}, r.prices)
+
+	nodes := make([]Node, len(s.Hosts))
+	machines := costs.Machines
+	for i, host := range s.Hosts {
+		nodes[i] = Node{Host: host, Usage: &usage.Nodes[i], Startup: starts[i], Drain: &drains.Nodes[i]}
+		if len(machines) > 0 && machines[0].Host == host {
+			nodes[i].Machine, machines = &machines[0], machines[1:]
+		}
+	}
+	return &Report{At: now, Snapshot: s, Nodes: nodes, Unschedulable: usage.Unschedulable, Drains: drains, Spend: costs}
+}
+
+// remember adds a report to history, and history to the report.
+func (r *Reporter) remember(report *Report) {
+	observation := history.Observation{
+		At:       report.At,
+		Machines: report.Spend.Machines,
+		Departed: r.departed(report.Snapshot.Departures, report.At),
+		Pools:    report.Snapshot.Pools,
+	}
+	// Nodes that are frozen by an outage may be gone, so they are billed only once they are seen again.
+	if feed, ok := report.Snapshot.Feed(cluster.Nodes); ok && !feed.Up {
+		observation.At = feed.Current
+	}
+	r.history.Observe(observation)
+	report.Bills, report.Launches = r.history.Bills(), r.history.Launches()
+
+	var draining []*cluster.Node
+	for _, node := range report.Nodes {
+		if node.Drain.Trigger != "" {
+			draining = append(draining, node.Node)
+		}
+	}
+	firstSeen := r.history.SeeDrains(draining, report.At)
+	for _, node := range report.Nodes {
+		if node.Drain.Trigger != "" && node.Drain.Since.IsZero() {
+			node.Drain.Since = firstSeen[node.Identity()]
+		}
+	}
+}
+
+// departed judges each deleted node or claim as a cluster of its own, by the same analyses as the living.
+func (r *Reporter) departed(departures []cluster.Departure, now time.Time) []history.Departed {
+	var departed []history.Departed
+	for _, departure := range departures {
+		alone := cluster.NewSnapshot(slices.Values([]cluster.Record{departure.Record}), nil, nil)
+		for _, machine := range r.analyze(alone, now).Spend.Machines {
+			departed = append(departed, history.Departed{Machine: machine, At: departure.At})
+		}
+	}
+	return departed
+}
+
+func (r *Reporter) logNewFlaws(s *cluster.Snapshot) {
+	known := map[cluster.Flaw]bool{}
+	if r.latest != nil {
+		for _, flaw := range r.latest.Snapshot.Flaws {
+			known[flaw] = true
+		}
+	}
+	for _, flaw := range s.Flaws {
+		if !known[flaw] {
+			r.log.Warn("Passing over fields that cannot be read", "kind", flaw.Kind, "name", flaw.Name, "problem", flaw.Problem)
+		}
+	}
+}
