@@ -45,6 +45,7 @@ type command struct {
 }
 
 func main() {
+	limitMemory()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal kills a process that is slow to stop.
 	context.AfterFunc(ctx, stop)
@@ -54,13 +55,13 @@ func main() {
 	}))
 }
 
-func newApplication(name string) (*kingpin.Application, *promslog.Config, []command) {
+func newApplication(name string, inPod bool) (*kingpin.Application, *promslog.Config, []command) {
 	app := kingpin.New(name, "Tells which node is stuck, what holds it, and what that costs per hour.")
 	app.Version(release.Current().String()).HelpFlag.Short('h')
 	logging := &promslog.Config{}
 	promslogflag.AddFlags(app, logging)
 	return app, logging, []command{
-		serveCommand(app),
+		serveCommand(app, inPod),
 		metricsCommand(app),
 		reportCommand(app),
 		explainCommand(app),
@@ -74,7 +75,7 @@ func newApplication(name string) (*kingpin.Application, *promslog.Config, []comm
 // run executes a command line and returns the exit status.
 func run(ctx context.Context, args []string, p *process) int {
 	name := programName(args[0])
-	app, logging, commands := newApplication(name)
+	app, logging, commands := newApplication(name, p.getenv("KUBERNETES_SERVICE_HOST") != "")
 	answered := false // by --help or --version
 	app.UsageWriter(p.stdout).ErrorWriter(p.stderr).Terminate(func(int) {
 		answered = true

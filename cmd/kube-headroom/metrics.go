@@ -1,13 +1,34 @@
 package main
 
 import (
+	"bufio"
 	"context"
-	"errors"
 
 	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/expfmt"
+
+	"github.com/kube-headroom/kube-headroom/collector"
+	"github.com/kube-headroom/kube-headroom/internal/report"
 )
 
 func metricsCommand(app *kingpin.Application) command {
-	clause := app.Command("metrics", "Print one scrape.")
-	return command{clause, func(context.Context, *process) error { return errors.ErrUnsupported }}
+	clause := app.Command("metrics", "Print one scrape and exit.")
+	source := addSourceFlags(clause)
+	return command{clause, func(ctx context.Context, p *process) error {
+		r, err := source.report(ctx, p)
+		if err != nil {
+			return err
+		}
+		families, err := collector.New(func() *report.Report { return r }, nil).Gather()
+		if err != nil {
+			return err
+		}
+		out := bufio.NewWriter(p.stdout)
+		for _, family := range families {
+			if _, err := expfmt.MetricFamilyToText(out, family); err != nil {
+				return err
+			}
+		}
+		return out.Flush()
+	}}
 }

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/pricing"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+	"github.com/kube-headroom/kube-headroom/internal/source/demo"
+	"github.com/kube-headroom/kube-headroom/internal/source/live"
+	"github.com/kube-headroom/kube-headroom/internal/source/saved"
+)
+
+// sourceFlags say which cluster to read and how to judge it, on every command that reads one.
+type sourceFlags struct {
+	kubeconfig, context string
+	from                []string
+	demo                bool
+	at                  string
+
+	poolLabels, startupTaints, ceilings []string
+	prices                              *priceFlags
+}
+
+func addSourceFlags(cmd *kingpin.CmdClause) *sourceFlags {
+	f := &sourceFlags{}
+	cmd.Flag("kubeconfig", "Kubeconfig file. By default $KUBECONFIG, then ~/.kube/config, then the pod's service account.").
+		PlaceHolder("PATH").StringVar(&f.kubeconfig)
+	cmd.Flag("context", "Kubeconfig context.").PlaceHolder("NAME").StringVar(&f.context)
+	cmd.Flag("from", "Read saved objects instead of a cluster: a file, a folder, or - for standard input. Repeatable.").
+		PlaceHolder("PATH").StringsVar(&f.from)
+	cmd.Flag("demo", "Read a built-in cluster with five incidents.").BoolVar(&f.demo)
+	cmd.Flag("at", "The time at which to judge saved objects. By default the newest time in them.").
+		PlaceHolder("RFC3339").StringVar(&f.at)
+	cmd.Flag("nodepool.label", "Node label that names a node's pool, tried before the platforms' own. Repeatable.").
+		PlaceHolder("KEY").StringsVar(&f.poolLabels)
+	cmd.Flag("startup.taint", "Key of a startup taint, besides the well-known ones and Karpenter's. Repeatable.").
+		PlaceHolder("KEY").StringsVar(&f.startupTaints)
+	cmd.Flag("spend.ceiling", "Spend per hour above which to alert, for the cluster or one pool. Repeatable.").
+		PlaceHolder("[POOL=]USD").StringsVar(&f.ceilings)
+	f.prices = addPriceFlags(cmd)
+	return f
+}
+
+// pipeline runs from a source to reports.
+type pipeline struct {
+	*report.Reporter
+	catalog *pricing.Catalog
+	// live is nil unless the source is a real cluster.
+	live *live.Source
+}
+
+// open reads files, but starts nothing and calls no server.
+func (f *sourceFlags) open(p *process) (*pipeline, error) {
+	settings, err := f.settings()
+	if err != nil {
+		return nil, err
+	}
+	line := &pipeline{}
+	if line.catalog, err = f.prices.catalog(p); err != nil {
+		return nil, err
+	}
+	source, err := f.source(p, &settings)
+	if err != nil {
+		return nil, err
+	}
+	line.live, _ = source.(*live.Source)
+	line.Reporter = report.NewReporter(source, line.catalog, settings, p.clock, p.log)
+	return line, nil
+}
+
+func (f *sourceFlags) settings() (report.Settings, error) {
+	settings := report.Settings{StartupTaints: f.startupTaints}
+	offline := f.demo || len(f.from) > 0
+	switch {
+	case f.demo && len(f.from) > 0, offline && (f.kubeconfig != "" || f.context != ""):
+		return settings, errors.New("give one source: --demo, --from, or a cluster (--kubeconfig, --context)")
+	case f.at != "" && !offline:
+		return settings, errors.New("--at needs --from or --demo: a live cluster is always read as it is now")
+	}
+	if err := errors.Join(checkKeys("nodepool.label", f.poolLabels), checkKeys("startup.taint", f.startupTaints)); err != nil {
+		return settings, err
+	}
+	var err error
+	if f.at != "" {
+		if settings.At, err = time.Parse(time.RFC3339, f.at); err != nil {
+			return settings, fmt.Errorf("--at=%s is not an RFC 3339 time such as 2026-01-10T12:00:00Z", f.at)
+		}
+	}
+	settings.Ceilings, err = parseCeilings(f.ceilings)
+	return settings, err
+}
+
+// source also sets the reports' time, where saved files decide it.
+func (f *sourceFlags) source(p *process, settings *report.Settings) (report.Source, error) {
+	converter := cluster.NewConverter(f.poolLabels...)
+	switch {
+	case f.demo && settings.At.IsZero():
+		return demo.New(converter, p.clock)
+	case f.demo:
+		return demo.New(converter, clocktesting.NewFakePassiveClock(settings.At))
+	case len(f.from) > 0:
+		files, err := saved.Read(f.from, p.stdin, converter)
+		if err == nil && settings.At.IsZero() {
+			settings.At = files.Newest()
+		}
+		return files, err
+	default:
+		config, err := live.LoadConfig(f.kubeconfig, f.context)
+		if err != nil {
+			return nil, err
+		}
+		live.RouteClientLogs(p.log)
+		return live.New(config, converter, p.clock, p.log)
+	}
+}
+
+// report reads the cluster once.
+func (f *sourceFlags) report(ctx context.Context, p *process) (*report.Report, error) {
+	line, err := f.open(p)
+	if err != nil {
+		return nil, err
+	}
+	if line.live != nil {
+		ctx, stop := context.WithCancel(ctx)
+		stopped := make(chan struct{})
+		go func() {
+			defer close(stopped)
+			line.live.Run(ctx)
+		}()
+		defer func() {
+			stop()
+			<-stopped
+		}()
+		progress := newProgress(p.stderr)
+		err := line.live.WaitForSync(ctx, progress.show)
+		progress.clear()
+		if err != nil {
+			return nil, err
+		}
+	}
+	r := line.Fresh()
+	if !f.prices.live {
+		return r, nil
+	}
+	// The first report has told the catalog which regions are in use.
+	if err := line.catalog.Refresh(ctx); err != nil {
+		p.log.Warn("Live prices are missing; using the next source", "err", err)
+	}
+	return line.Fresh(), ctx.Err()
+}
