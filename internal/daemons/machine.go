@@ -132,7 +132,7 @@ func (m *machine) labelAWS() {
 		return
 	}
 	m.labelSize(awsPrefix)
-	general := slices.Contains([]string{"c", "m", "r", "t", "x", "z", "i", "d", "hpc"}, category)
+	general := slices.Contains(strings.Fields("a c d h hpc i im is m r t u x z"), category)
 	switch {
 	case m.Arch == "arm64":
 		set("cpu-manufacturer", "aws")

@@ -77,6 +77,8 @@ func refuseKind(t metav1.TypeMeta, value jsontext.Value) error {
 		return fmt.Errorf("this is an error from the API server, %.200q; see to that, and save the file again", status.Message)
 	case strings.HasPrefix(t.APIVersion, metav1.GroupName+"/") && (t.Kind == "Table" || t.Kind == "PartialObjectMetadata"):
 		return fmt.Errorf("this is a %s, which leaves out too much; %s", t.Kind, saveAgain)
+	case t.APIVersion != "" && len(value) == len(`{"apiVersion":"","kind":""}`)+len(t.APIVersion)+len(t.Kind):
+		return fmt.Errorf("the document ends at its kind, so %w", errCutOff)
 	case t.APIVersion == "":
 		for _, api := range cluster.APIs() {
 			if api.Singular == t.Kind {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -75,19 +76,14 @@ func isJSON(start []byte) bool {
 // refuseText recognizes, by its first line, what kubectl prints for people.
 func refuseText(line string) error {
 	begins := func(prefixes ...string) bool {
-		for _, prefix := range prefixes {
-			if strings.HasPrefix(line, prefix) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) })
 	}
 	switch {
 	case begins("Name:  ", "Name:\t"):
 		return errors.New("this is the output of `kubectl describe`, which leaves out too much; " + saveAgain)
 	case begins("NAME ", "NAME\t", "NAMESPACE ", "NAMESPACE\t", "LAST SEEN "):
 		return errors.New("this is a table, as `kubectl get` prints by default; " + saveAgain)
-	case begins("error: ", "Error from server", "The connection to the server", "Unable to connect", "No resources found"):
+	case isComplaint([]byte(line)):
 		return fmt.Errorf("this is a message from kubectl, %.200q; see to that, and %s", line, saveAgain)
 	case !strings.Contains(line, ":") && !begins("-", "{", "[", "&", "!", "null", "~"), strings.ContainsRune(line, 0):
 		return fmt.Errorf("%.40q begins neither JSON nor YAML; %s", line, saveAgain)
@@ -149,6 +145,12 @@ func isMarker(line []byte) bool {
 
 // isNotice reports whether a line is one that kubectl prints beside its results.
 func isNotice(line []byte) bool { return hasPrefix(line, "Warning: ") || hasPrefix(line, dumpEnd) }
+
+// isComplaint reports whether a line is one that kubectl prints instead of its results.
+func isComplaint(line []byte) bool {
+	return slices.ContainsFunc([]string{"error: ", "Error from server", "The connection to the server", "Unable to connect", "No resources found"},
+		func(prefix string) bool { return hasPrefix(line, prefix) })
+}
 
 func hasPrefix(text []byte, prefix string) bool { return bytes.HasPrefix(text, []byte(prefix)) }
 

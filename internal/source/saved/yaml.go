@@ -96,7 +96,7 @@ func (d *yamlDocument) endsAt(next []byte) bool {
 		return false
 	}
 	line, _, _ := bytes.Cut(next, []byte{'\n'})
-	if isMarker(line) || isNotice(line) || hasPrefix(line, logStart) || hasPrefix(line, byteOrderMark) {
+	if isMarker(line) || isNotice(line) || isComplaint(line) || hasPrefix(line, logStart) || hasPrefix(line, byteOrderMark) {
 		return true
 	}
 	content := line[indentOf(line):]
