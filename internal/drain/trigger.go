@@ -60,6 +60,10 @@ func signalled(host *cluster.Host) Node {
 		n.Trigger = Cordon
 	case chosen:
 		n.Trigger = KarpenterPending
+		// Karpenter's taint has no time, but the condition that it sets with the taint has.
+		if claim != nil && claim.Disrupting.True() {
+			n.Since = earliest(n.Since, claim.Disrupting.Since)
+		}
 	}
 	return n
 }
