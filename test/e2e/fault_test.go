@@ -1,0 +1,313 @@
+//go:build e2e && unix
+
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/test/harness"
+	"github.com/kube-headroom/kube-headroom/test/harness/program"
+)
+
+const (
+	faultPoll = 200 * time.Millisecond
+
+	nodesUp     = `headroom_source_up{kind="nodes"}`
+	nodesAge    = `headroom_source_age_seconds{kind="nodes"}`
+	podsErrors  = `headroom_source_errors_total{kind="pods"}`
+	steadyCores = `headroom_node_allocatable{node="steady",resource="cpu"}`
+)
+
+// TestFaultsWithStreamedLists and TestFaultsWithPagedLists share out the faults that have nothing to do with lists.
+func TestFaultsWithStreamedLists(t *testing.T) {
+	t.Parallel()
+	s := startFaultSite(t, true)
+	s.together(t, map[string]func(*testing.T){
+		"silent server":   s.testSilence,
+		"expired watch":   s.testExpiredWatch,
+		"cut first list":  s.testCutFirstList,
+		"quiet cluster":   s.testQuiet,
+		"rotated token":   s.testRotatedToken,
+		"permissions":     func(t *testing.T) { s.testPermissions(t, false) },
+		"re-created node": s.testRecreatedNode,
+		"web config":      s.testWebConfig,
+	})
+	t.Run("killed server", s.testKilledServer)
+}
+
+func TestFaultsWithPagedLists(t *testing.T) {
+	t.Parallel()
+	s := startFaultSite(t, false)
+	s.together(t, map[string]func(*testing.T){
+		"silent server":          s.testSilence,
+		"expired watch":          s.testExpiredWatch,
+		"cut first list":         s.testCutFirstList,
+		"expired continue token": s.testExpiredContinueToken,
+		"throttling":             s.testThrottling,
+		"load":                   s.testLoad,
+		"permissions":            func(t *testing.T) { s.testPermissions(t, true) },
+	})
+	t.Run("killed server", s.testKilledServer)
+}
+
+func (s *faultSite) testQuiet(t *testing.T) {
+	e := s.launch(t, s.Kubeconfig)
+	e.WaitReady(t)
+	time.Sleep(10 * time.Second) // longer than it waits for a silent server
+	scrape := e.Scrape(t)
+	assert.EqualValues(t, len(cluster.APIs()), scrape.Value(t, "headroom_source_up"))
+	assert.Less(t, scrape.Value(t, `headroom_source_age_seconds{kind="events"}`), 5.0)
+	assert.Less(t, scrape.Value(t, `headroom_source_age_seconds{kind="nodepools"}`), 5.0)
+	assert.NotContains(t, e.Log(), "Cannot read")
+}
+
+func (s *faultSite) testRecreatedNode(t *testing.T) {
+	e := s.launch(t, s.Kubeconfig)
+	s.stage(t, e, "recreated")()
+	s.requireCaughtUp(t, e, "recreated")
+}
+
+// requireStale waits until every output of a ready exporter admits that the API server is gone.
+func (*faultSite) requireStale(t *testing.T, e *harness.Exporter) {
+	scrape := e.WaitFor(t, "headroom_source_up", 0)
+	assert.EqualValues(t, 4, scrape.Value(t, steadyCores), "the last known state is still published")
+	awaitAtLeast(t, e, nodesAge, scrape.Value(t, nodesAge)+1)
+	awaitLogLine(t, e, "cannot reach the API server")
+	for path, want := range map[string]string{
+		"/": "cannot reach the API server", "/api/v1/report": "cannot reach the API server", "/healthz": "ok", "/readyz": "ok",
+	} {
+		status, body := harness.Get(t, e.URL+path)
+		assert.Equal(t, http.StatusOK, status, path)
+		assert.Contains(t, body, want, path)
+	}
+}
+
+func (s *faultSite) testSilence(t *testing.T) {
+	p := startFaultProxy(t, s.Cluster)
+	e := s.launchBehind(t, p)
+	change := s.stage(t, e, "silence")
+	thaw := p.freeze(t)
+	change()
+	s.requireStale(t, e)
+	thaw()
+	s.requireCaughtUp(t, e, "silence")
+}
+
+func (s *faultSite) testKilledServer(t *testing.T) {
+	s.grant(t, "outage", "")
+	kubeconfig := s.KubeconfigFor(t, s.Token(t, "default", "outage"))
+	e := s.launch(t, kubeconfig)
+	change := s.stage(t, e, "killed")
+	s.StopAPIServer()
+	s.requireStale(t, e)
+
+	late := s.launch(t, kubeconfig)
+	awaitLogLine(t, late, "cannot reach the API server")
+	awaitAtLeast(t, late, nodesAge, 1)
+	requireNoTotals(t, late)
+
+	result := harness.RunCommand(t, "report", "--kubeconfig="+kubeconfig)
+	assert.Equal(t, 2, result.ExitCode)
+	assert.Empty(t, result.Stdout)
+	assert.Regexp(t, `^kube-headroom: cannot reach the API server at \S+: .*connection refused; check .*\n$`, result.Stderr)
+
+	// Paused, the exporter cannot be back before the change is made.
+	e.Signal(t, syscall.SIGSTOP)
+	s.StartAPIServer(t)
+	change()
+	e.Signal(t, syscall.SIGCONT)
+	s.requireCaughtUp(t, e, "killed")
+	late.WaitReady(t)
+	s.requireLikeFresh(t, late)
+	assert.NotContains(t, late.Log(), "grant", "a server that has yet to load its roles is not believed")
+	assert.Zero(t, e.Stop(t))
+}
+
+// requireNoTotals checks that an exporter is not ready, and tells only of itself.
+func requireNoTotals(t *testing.T, e *harness.Exporter) {
+	status, _ := harness.Get(t, e.URL+"/readyz")
+	assert.Equal(t, http.StatusServiceUnavailable, status)
+	for _, line := range withoutMemories(e.Scrape(t)) {
+		assert.Regexp(t, `^headroom_(source_|build_info|prices_age)`, line)
+	}
+}
+
+func (s *faultSite) testExpiredWatch(t *testing.T) {
+	p := startFaultProxy(t, s.Cluster)
+	e := s.launchBehind(t, p)
+	change := s.stage(t, e, "expired")
+
+	// The next watches of nodes and pods wait for the change, then ask for a version that the server has long forgotten.
+	var nodesHeld, podsHeld atomic.Bool
+	changed := make(chan struct{})
+	p.inject(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		held := map[string]*atomic.Bool{"/api/v1/nodes": &nodesHeld, "/api/v1/pods": &podsHeld}[r.URL.Path]
+		if query := r.URL.Query(); held != nil && query.Has("resourceVersion") && !held.Swap(true) {
+			select {
+			case <-changed:
+			case <-r.Context().Done():
+			}
+			query.Set("resourceVersion", "1")
+			r.URL.RawQuery = query.Encode()
+		}
+		apiServer.ServeHTTP(w, r)
+	})
+	require.Eventually(t, func() bool { return nodesHeld.Load() && podsHeld.Load() }, program.Patience, faultPoll)
+	change()
+	close(changed)
+	s.requireCaughtUp(t, e, "expired")
+	assert.NotContains(t, e.Log(), "Cannot read")
+}
+
+func (s *faultSite) testCutFirstList(t *testing.T) {
+	p := startFaultProxy(t, s.Cluster)
+	p.inject(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if r.URL.Path == "/api/v1/pods" {
+			r.Header.Del("Accept-Encoding") // Compressed, the list would end before the cut.
+			w = &cuttingWriter{w, 50_000}
+		}
+		apiServer.ServeHTTP(w, r)
+	})
+	e := s.launchBehind(t, p)
+	e.WaitFor(t, nodesUp, 1)
+	awaitAtLeast(t, e, podsErrors, 2)
+	requireNoTotals(t, e)
+	p.heal()
+	s.requireLikeFresh(t, e)
+}
+
+func (s *faultSite) testExpiredContinueToken(t *testing.T) {
+	var pages, unpaged atomic.Int32
+	p := startFaultProxy(t, s.Cluster)
+	p.inject(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		query := r.URL.Query()
+		if r.URL.Path == "/api/v1/pods" && !query.Has("watch") && (!query.Has("limit") || query.Has("resourceVersion")) {
+			unpaged.Add(1)
+		}
+		if query.Has("continue") && pages.Add(1) == 1 {
+			answerWithStatus(w, apierrors.NewResourceExpired("The provided continue parameter is too old"))
+			return
+		}
+		apiServer.ServeHTTP(w, r)
+	})
+	e := s.launchBehind(t, p)
+	e.WaitFor(t, `headroom_node_requested{node="steady",resource="pods"}`, 521)
+	assert.GreaterOrEqual(t, pages.Load(), int32(2))
+	assert.Zero(t, unpaged.Load(), "the whole list was asked for at once")
+	assert.Positive(t, e.Scrape(t).Value(t, podsErrors))
+}
+
+func (s *faultSite) testThrottling(t *testing.T) {
+	throttle := func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("Retry-After", "1")
+		answerWithStatus(w, apierrors.NewTooManyRequests("Too many requests, please try again later.", 1))
+	}
+	p := startFaultProxy(t, s.Cluster)
+	p.inject(throttle)
+	e := s.launchBehind(t, p)
+	awaitLogLine(t, e, "(429)")
+	requireNoTotals(t, e)
+	p.heal()
+
+	change := s.stage(t, e, "throttled")
+	p.inject(throttle)
+	assert.EqualValues(t, 4, e.WaitFor(t, "headroom_source_up", 0).Value(t, steadyCores))
+	change()
+	p.heal()
+	s.requireCaughtUp(t, e, "throttled")
+}
+
+func (s *faultSite) testRotatedToken(t *testing.T) {
+	s.grant(t, "rotated", "")
+	tokenFile := program.WriteFile(t, "token", s.Token(t, "default", "rotated"))
+	e := s.launch(t, startFaultProxy(t, s.Cluster).kubeconfig(t, tokenFile))
+	change := s.stage(t, e, "rotated")
+
+	// A token dies with its account, once the server's cache of ten seconds has run out.
+	require.NoError(t, s.Core.ServiceAccounts("default").Delete(t.Context(), "rotated", metav1.DeleteOptions{}))
+	e.WaitFor(t, "headroom_source_up", 0)
+	awaitLogLine(t, e, "refuses the credentials")
+	change()
+	s.grant(t, "rotated", "")
+	require.NoError(t, os.WriteFile(tokenFile, []byte(s.Token(t, "default", "rotated")), 0o600))
+	s.requireCaughtUp(t, e, "rotated")
+}
+
+// testPermissions goes through Karpenter's kinds, or through the others.
+func (s *faultSite) testPermissions(t *testing.T, custom bool) {
+	const budget = `headroom_pdb_disruptions_allowed{poddisruptionbudget="queue"}`
+	fits := func(pool string) string { return fmt.Sprintf(`headroom_nodepool_instance_types{nodepool=%q}`, pool) }
+	withdrawn := map[cluster.Kind][]string{
+		cluster.Nodes:        {steadyCores, "headroom_spend_usd_per_hour", "headroom_nodeclaim_unregistered_age_seconds"},
+		cluster.Pods:         {"headroom_node_requested", "headroom_node_drain_blockers", `headroom_nodes{state="working"}`},
+		cluster.Budgets:      {budget, `headroom_node_drain_blockers{reason="pdb_never_allows"}`},
+		cluster.DaemonSets:   {"headroom_nodepool_daemonset_predicted"},
+		cluster.Events:       {"headroom_node_recent_events"},
+		cluster.NodeClaims:   {`headroom_nodeclaim_unregistered_age_seconds{nodeclaim="new"}`},
+		cluster.Machines:     {`headroom_nodeclaim_unregistered_age_seconds{nodeclaim="old"}`},
+		cluster.NodePools:    {fits("aws")},
+		cluster.Provisioners: {fits("legacy")},
+	}
+	// Without its class, a pool's instance types are of unknown size.
+	doubted := map[cluster.Kind]string{cluster.EC2NodeClasses: "aws", cluster.AWSNodeTemplates: "legacy", cluster.AKSNodeClasses: "azure"}
+	requireDoubt := func(t *testing.T, scrape harness.Samples, kind cluster.Kind, want bool) {
+		if pool, ok := doubted[kind]; ok {
+			unknown := scrape.Value(t, fmt.Sprintf(`headroom_nodepool_instance_types{nodepool=%q,fit="unknown"}`, pool))
+			require.Equal(t, want, unknown == scrape.Value(t, fits(pool)))
+		}
+	}
+	for _, api := range cluster.APIs() {
+		if api.Custom != custom {
+			continue
+		}
+		t.Run(string(api.Kind), func(t *testing.T) {
+			account, up := "without-"+string(api.Kind), fmt.Sprintf(`headroom_source_up{kind=%q}`, api.Kind)
+			advice, unaffected := "grant list and watch on "+string(api.Kind), steadyCores
+			if api.Kind == cluster.Nodes {
+				unaffected = budget
+			}
+			s.grant(t, account, api.Kind)
+			e := s.launch(t, s.KubeconfigFor(t, s.Token(t, "default", account)))
+
+			// The permission is missing at the start, then granted, revoked and granted again.
+			for round := 1; round <= 2; round++ {
+				s.grant(t, account, api.Kind)
+				e.WaitFor(t, "headroom_source_up", float64(len(cluster.APIs())-1))
+				program.Eventually(t, func() error {
+					if n := strings.Count(e.Log(), advice); n != round {
+						return fmt.Errorf("the log says %q %d times, want %d", advice, n, round)
+					}
+					return nil
+				})
+				scrape := e.WaitFor(t, up, 0)
+				assert.NotEmpty(t, scrape.Select(t, unaffected))
+				for _, selector := range withdrawn[api.Kind] {
+					assert.Empty(t, scrape.Select(t, selector), selector)
+				}
+				requireDoubt(t, scrape, api.Kind, true)
+
+				s.grant(t, account, "")
+				e.WaitFor(t, up, 1)
+				scrape = e.Scrape(t)
+				for _, selector := range withdrawn[api.Kind] {
+					assert.NotEmpty(t, scrape.Select(t, selector), selector)
+				}
+				requireDoubt(t, scrape, api.Kind, false)
+			}
+			s.requireLikeFresh(t, e)
+		})
+	}
+}
