@@ -14,7 +14,8 @@ func drains(q queries, limits threshold.Values) page {
 	const draining = "node, nodepool, trigger"
 	blockers := q.each("node", "node_drain_blockers", inPool, onNode)
 	pods := func(title, verdict string) column {
-		return column{title: title, unit: units.NoUnit, on: "node", expr: q.each("node", "node_drain_pods", inPool, onNode, verdict)}
+		expr := q.each("node", "node_drain_pods", inPool, onNode, verdict) + " or 0 * " + q.each("node", "node_drain_pods", inPool, onNode)
+		return column{title: title, unit: units.NoUnit, on: "node", expr: expr}
 	}
 	return page{
 		uid: drainsUID, title: "Drains and PDBs", timeRange: "6h", byNode: true, byNamespace: true,

@@ -53,7 +53,8 @@ func startup(q queries, limits threshold.Values) page {
 }
 
 func initializationQuantile(q queries, quantile float64) string {
-	return fmt.Sprintf("histogram_quantile(%g, %s)", quantile, q.rate("le", "node_initialization_duration_seconds_bucket", inPool))
+	// The comparison drops the NaN of a window in which no node initialized.
+	return fmt.Sprintf("histogram_quantile(%g, %s) >= 0", quantile, q.rate("le", "node_initialization_duration_seconds_bucket", inPool))
 }
 
 func stuckNodes(q queries, limits threshold.Values) figure {

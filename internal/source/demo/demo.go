@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -18,6 +19,8 @@ const (
 	launchTimeout = 15 * time.Minute
 	// firstLaunchAge is how long the failing launch has waited when the demo starts.
 	firstLaunchAge = 9 * time.Minute
+	// newcomerReadyAfter is how long after the demo's start its youngest node initializes.
+	newcomerReadyAfter = 10 * time.Second
 )
 
 // Source serves the demo cluster. It is safe for concurrent use.
@@ -25,8 +28,8 @@ type Source struct {
 	converter *cluster.Converter
 	clock     clock.PassiveClock
 	start     time.Time
-	// lasting holds the records that never change, and so grow older.
-	lasting []cluster.Record
+	// early holds the records until the youngest node initializes, and lasting those from then on, which grow older.
+	early, lasting []cluster.Record
 	// troubled is the node that keeps running out of memory.
 	troubled string
 
@@ -38,6 +41,13 @@ type Source struct {
 // New builds the cluster as of the clock's time.
 func New(converter *cluster.Converter, clock clock.PassiveClock) (*Source, error) {
 	s := &Source{converter: converter, clock: clock, start: clock.Now().Truncate(time.Second)}
+	var errs [2]error
+	s.early, errs[0] = s.build(false)
+	s.lasting, errs[1] = s.build(true)
+	return s, cmp.Or(errs[:]...)
+}
+
+func (s *Source) build(newcomerReady bool) ([]cluster.Record, error) {
 	b := newBuilder(s.start)
 	b.healthyPools()
 	b.nodeThatNeverStarts()
@@ -46,13 +56,17 @@ func New(converter *cluster.Converter, clock clock.PassiveClock) (*Source, error
 	b.cordonedNodeWithoutResources()
 	b.upgradeThatCannotDrain()
 	b.lesserTroubles()
+	b.newcomer(newcomerReady)
 	b.runDaemons()
-	s.lasting = s.convert(b.objects...)
-	if len(s.lasting) != len(b.objects) {
+	records := s.convert(b.objects...)
+	if len(records) != len(b.objects) {
 		return nil, errors.New("the demo cluster holds an object that cannot be converted")
 	}
-	return s, nil
+	return records, nil
 }
+
+// Ceilings returns a spend ceiling for the cluster and for one pool, in USD per hour, which the demo stays under.
+func Ceilings() []string { return []string{"20", "gpu=5"} }
 
 // Snapshot returns the cluster now. Its events recur, and its failing launch is retried, however long it runs.
 func (s *Source) Snapshot() *cluster.Snapshot {
@@ -75,7 +89,11 @@ func (s *Source) Snapshot() *cluster.Snapshot {
 	} {
 		feeds = append(feeds, cluster.Feed{Kind: kind, Usable: true, Up: true})
 	}
-	records := slices.Concat(s.lasting, s.convert(memoryEvents(s.troubled, now)...), []cluster.Record{s.failingLaunch(launch)})
+	records := s.lasting
+	if cluster.Age(s.start, now) < newcomerReadyAfter {
+		records = s.early
+	}
+	records = slices.Concat(records, s.convert(memoryEvents(s.troubled, now)...), []cluster.Record{s.failingLaunch(launch)})
 	return cluster.NewSnapshot(slices.Values(records), feeds, departures)
 }
 

@@ -28,7 +28,7 @@ func TestClusterCouldExist(t *testing.T) {
 	s := source.Snapshot()
 	assert.Empty(t, s.Flaws)
 	assert.Empty(t, s.Stray)
-	assert.Len(t, s.Hosts, 24)
+	assert.Len(t, s.Hosts, 25)
 
 	keys := map[cluster.Key]bool{}
 	for _, record := range source.lasting {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const (
@@ -69,4 +70,15 @@ func (b *builder) healthyPools() {
 	gpu.Spec.Taints = taints(gpuTaint)
 	gpu.Status.Capacity[gpuTaint], gpu.Status.Allocatable[gpuTaint] = quantity("1"), quantity("1")
 	b.run(workload{namespace: "ml", name: "recommender", replicas: 1, requests: "cpu=6 memory=24Gi nvidia.com/gpu=1", tolerates: gpuTaint}, gpu)
+}
+
+// newcomer is a node that starts as it should, in a minute.
+func (b *builder) newcomer(ready bool) {
+	node := b.karpenterNode("web", "c7g.2xlarge", spot, time.Minute-newcomerReadyAfter)
+	b.setCondition(node, "Initialized", metav1.ConditionTrue, "Initialized", -newcomerReadyAfter)
+	if !ready {
+		b.uninitialize(node, "StartupTaintsExist")
+		node.Spec.Taints = taints(ciliumTaint)
+	}
+	b.only[node] = []string{"cilium"}
 }

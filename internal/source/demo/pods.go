@@ -60,12 +60,14 @@ func (b *builder) replica(w workload, i int) *corev1.Pod {
 		spec.Tolerations = []corev1.Toleration{{Key: w.tolerates, Operator: corev1.TolerationOpExists}}
 	}
 	kind, owner, name := "StatefulSet", w.name, fmt.Sprintf("%s-%d", w.name, i)
+	labels := map[string]string{nameLabel: w.name}
 	if !w.stateful {
+		labels["pod-template-hash"] = suffix(w.name, 9)
 		kind, owner = "ReplicaSet", w.name+"-"+suffix(w.name, 9)
 		name = owner + "-" + suffix(name, 5)
 	}
 	pod := b.pod(w.namespace, name, kind, owner, spec)
-	pod.Labels = map[string]string{nameLabel: w.name}
+	pod.Labels = labels
 	return pod
 }
 
@@ -80,7 +82,7 @@ func (b *builder) pod(namespace, name, ownerKind, owner string, spec corev1.PodS
 
 func (*builder) bind(pod *corev1.Pod, node *corev1.Node, ready bool) {
 	pod.Spec.NodeName = node.Name
-	pod.CreationTimestamp = metav1.NewTime(node.CreationTimestamp.Add(2 * time.Minute))
+	pod.CreationTimestamp = metav1.NewTime(node.CreationTimestamp.Add(30 * time.Second))
 	condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse}
 	if ready {
 		condition.Status = corev1.ConditionTrue
