@@ -2,7 +2,6 @@ package collector
 
 import (
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -16,28 +15,16 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/cluster/clustertest"
-	"github.com/kube-headroom/kube-headroom/internal/pricing"
 	"github.com/kube-headroom/kube-headroom/internal/report"
+	"github.com/kube-headroom/kube-headroom/internal/report/reporttest"
 )
-
-type fixed struct{ snapshot *cluster.Snapshot }
-
-func (f fixed) Snapshot() *cluster.Snapshot { return f.snapshot }
-
-func reporterOf(t testing.TB, source report.Source) *report.Reporter {
-	clock, log := clocktesting.NewFakeClock(clustertest.Now()), slog.New(slog.DiscardHandler)
-	catalog, err := pricing.New(pricing.Config{}, clock, log)
-	require.NoError(t, err)
-	return report.NewReporter(source, catalog, report.Settings{}, clock, log)
-}
 
 // scrape returns the series that start with a prefix, after client_golang's checks for duplicates and invalid text.
 func scrape(t *testing.T, s *cluster.Snapshot, prefix string) []string {
-	families, err := prometheus.Gatherers{New(reporterOf(t, fixed{s}).Report, nil)}.Gather()
+	families, err := prometheus.Gatherers{New(func() *report.Report { return reporttest.Of(t, s) }, nil)}.Gather()
 	require.NoError(t, err)
 	var page strings.Builder
 	for _, family := range families {

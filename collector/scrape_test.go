@@ -11,6 +11,7 @@ import (
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/cluster/clustertest"
+	"github.com/kube-headroom/kube-headroom/internal/report/reporttest"
 )
 
 // records joins its records anew for each snapshot, as a live source does.
@@ -37,7 +38,7 @@ func BenchmarkScrape(b *testing.B) {
 		}
 		all = append(all, convert.Pod(clustertest.Pod(fmt.Sprint(name, "-", i), fmt.Sprint("node-", i%nodes), "cpu=100m memory=128Mi", app(name), clustertest.OwnedBy(kind, name))))
 	}
-	gatherer := New(reporterOf(b, all).Fresh, nil)
+	gatherer := New(reporttest.Reporter(b, all).Fresh, nil)
 
 	b.ReportAllocs()
 	for b.Loop() {

@@ -10,16 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func runDashboards(t *testing.T, flags ...string) (status int, stdout, stderr string) {
-	t.Helper()
-	var out, errs strings.Builder
-	status = run(t.Context(), append([]string{"kube-headroom", "dashboards"}, flags...), &process{stdout: &out, stderr: &errs})
-	return status, out.String(), errs.String()
-}
-
 func TestDashboardsTakeTheUsersLabels(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new", "folder")
-	status, stdout, stderr := runDashboards(t, "--output-dir", dir, "--selector", `{job="other"}`, "--cluster-label", "site")
+	status, stdout, stderr := invoke(t, "", "dashboards", "--output-dir", dir, "--selector", `{job="other"}`, "--cluster-label", "site")
 	require.Zero(t, status, stderr)
 
 	paths := strings.Split(strings.TrimSpace(stdout), "\n")
@@ -42,7 +35,7 @@ func TestDashboardsRefuseBadSettings(t *testing.T) {
 		"--cluster-label=nodeclaim": "choose another name",
 	} {
 		dir := filepath.Join(t.TempDir(), "out")
-		status, _, stderr := runDashboards(t, "--output-dir", dir, flag)
+		status, _, stderr := invoke(t, "", "dashboards", "--output-dir", dir, flag)
 		assert.Equal(t, exitError, status, flag)
 		assert.Contains(t, stderr, want)
 		assert.NoDirExists(t, dir)

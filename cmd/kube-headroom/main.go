@@ -81,7 +81,7 @@ func run(ctx context.Context, args []string, p *process) int {
 		answered = true
 		app.UsageWriter(io.Discard)
 	})
-	chosen, err := app.Parse(args[1:])
+	chosen, err := app.Parse(attachDashes(args[1:]))
 	if answered {
 		return 0
 	}
@@ -114,4 +114,20 @@ func programName(path string) string {
 		return "kubectl headroom"
 	}
 	return "kube-headroom"
+}
+
+// attachDashes turns "--from -" into "--from=-", since kingpin reads a lone dash as an empty value.
+func attachDashes(args []string) []string {
+	var attached []string
+	for i, arg := range args {
+		switch {
+		case arg != "-" || i == 0 || !strings.HasPrefix(args[i-1], "-") || strings.Contains(args[i-1], "="):
+			attached = append(attached, arg)
+		case strings.HasPrefix(args[i-1], "--"):
+			attached[len(attached)-1] += "=-"
+		default:
+			attached[len(attached)-1] += "-"
+		}
+	}
+	return attached
 }

@@ -5,17 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
-	"golang.org/x/term"
 
 	"github.com/kube-headroom/kube-headroom/internal/pricing/cloud"
 	"github.com/kube-headroom/kube-headroom/internal/pricing/pricefile"
 	"github.com/kube-headroom/kube-headroom/internal/pricing/ratecard"
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
 )
 
 // pricesFetch writes a price file from a cloud's API.
@@ -62,15 +61,18 @@ func (f *pricesFetch) fetch(ctx context.Context, p *process) ([]pricefile.Row, e
 	slices.Sort(regions)
 	regions = slices.Compact(regions)
 
-	progress := newFetchProgress(p.stderr)
-	cfg.OnPage = progress.page
+	progress, pages := newProgress(p), map[cloud.API]int{}
+	cfg.OnPage = func(api cloud.API) {
+		pages[api]++
+		progress.show(fmt.Sprintf("Fetching %s prices: %s", api, text.Count(pages[api], "page")))
+	}
 	client := cloud.NewClient(cfg, ratecard.Load(), p.clock)
 	var rows []pricefile.Row
 	for _, api := range cloud.APIs(f.provider) {
 		if api == cloud.AWSEC2 && !f.spot {
 			continue
 		}
-		progress.show(api)
+		progress.show(fmt.Sprintf("Fetching %s prices", api))
 		reply, err := client.Fetch(ctx, api, regions...)
 		progress.clear()
 		if err != nil {
@@ -104,31 +106,4 @@ func replacePriceFile(path string, data []byte) error {
 		return errors.Join(err, os.Remove(temporary))
 	}
 	return nil
-}
-
-// fetchProgress counts pages on one line of a terminal, and writes nothing elsewhere.
-type fetchProgress struct {
-	out   io.Writer
-	pages int
-}
-
-func newFetchProgress(stderr io.Writer) *fetchProgress {
-	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return &fetchProgress{out: stderr}
-	}
-	return &fetchProgress{out: io.Discard}
-}
-
-func (f *fetchProgress) page(api cloud.API) {
-	f.pages++
-	f.show(api)
-}
-
-func (f *fetchProgress) show(api cloud.API) {
-	fmt.Fprintf(f.out, "\rFetching %s prices, pages so far: %d", api, f.pages)
-}
-
-func (f *fetchProgress) clear() {
-	f.pages = 0
-	fmt.Fprint(f.out, "\r\x1b[K")
 }

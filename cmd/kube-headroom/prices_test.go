@@ -103,12 +103,3 @@ func TestBadPriceFlagsAreNamed(t *testing.T) {
 		require.ErrorContains(t, err, name)
 	}
 }
-
-func TestFetchProgressCountsPagesOnOneLine(t *testing.T) {
-	var terminal strings.Builder
-	progress := fetchProgress{out: &terminal}
-	progress.page("gcp")
-	progress.page("gcp")
-	progress.clear()
-	assert.Equal(t, "\rFetching gcp prices, pages so far: 1\rFetching gcp prices, pages so far: 2\r\x1b[K", terminal.String())
-}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kube-headroom/kube-headroom/collector"
 	"github.com/kube-headroom/kube-headroom/internal/release"
+	"github.com/kube-headroom/kube-headroom/internal/render/page"
 	"github.com/kube-headroom/kube-headroom/internal/server"
 	"github.com/kube-headroom/kube-headroom/internal/source/live"
 )
@@ -49,7 +50,7 @@ func (f *serveFlags) serve(ctx context.Context, p *process) error {
 	srv, err := server.New(server.Config{
 		Flags:   f.web,
 		Metrics: metricsHandler(line, p.log),
-		Pages:   http.NotFoundHandler(),
+		Pages:   page.New(line.Report, f.web.TelemetryPath),
 		Ready:   func() bool { return line.live == nil || line.live.Ready() },
 		Log:     p.log,
 	})

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
-	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/pricing"
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
 	"github.com/kube-headroom/kube-headroom/internal/report"
 	"github.com/kube-headroom/kube-headroom/internal/source/demo"
 	"github.com/kube-headroom/kube-headroom/internal/source/live"
@@ -93,7 +93,11 @@ func (f *sourceFlags) settings() (report.Settings, error) {
 			return settings, fmt.Errorf("--at=%s is not an RFC 3339 time such as 2026-01-10T12:00:00Z", f.at)
 		}
 	}
-	settings.Ceilings, err = parseCeilings(f.ceilings)
+	ceilings := f.ceilings
+	if f.demo && len(ceilings) == 0 {
+		ceilings = demo.Ceilings()
+	}
+	settings.Ceilings, err = parseCeilings(ceilings)
 	return settings, err
 }
 
@@ -104,9 +108,12 @@ func (f *sourceFlags) source(p *process, settings *report.Settings) (report.Sour
 	case f.demo && settings.At.IsZero():
 		return demo.New(converter, p.clock)
 	case f.demo:
-		return demo.New(converter, clocktesting.NewFakePassiveClock(settings.At))
+		return demo.New(converter, stoppedClock(settings.At))
 	case len(f.from) > 0:
+		progress := newProgress(p)
+		progress.show("Reading the files")
 		files, err := saved.Read(f.from, p.stdin, converter)
+		progress.clear()
 		if err == nil && settings.At.IsZero() {
 			settings.At = files.Newest()
 		}
@@ -138,8 +145,8 @@ func (f *sourceFlags) report(ctx context.Context, p *process) (*report.Report, e
 			stop()
 			<-stopped
 		}()
-		progress := newProgress(p.stderr)
-		err := line.live.WaitForSync(ctx, progress.show)
+		progress := newProgress(p)
+		err := line.live.WaitForSync(ctx, func(objects int) { progress.show("Reading the cluster: " + text.Count(objects, "object")) })
 		progress.clear()
 		if err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -44,3 +45,9 @@ func parseCeilings(values []string) (report.Ceilings, error) {
 	}
 	return ceilings, nil
 }
+
+// stoppedClock is the demo's clock under --at.
+type stoppedClock time.Time
+
+func (c stoppedClock) Now() time.Time                  { return time.Time(c) }
+func (c stoppedClock) Since(t time.Time) time.Duration { return c.Now().Sub(t) }

@@ -51,9 +51,9 @@ type Printer struct {
 // and not under NO_COLOR or TERM=dumb.
 func NewPrinter(w io.Writer, getenv func(string) string) *Printer {
 	p := &Printer{out: bufio.NewWriter(w), cells: &runewidth.Condition{StrictEmojiNeutral: true}}
-	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+	if fd, ok := Terminal(w); ok {
 		p.Color = getenv("NO_COLOR") == "" && getenv("TERM") != "dumb"
-		if width, _, err := term.GetSize(int(f.Fd())); err == nil {
+		if width, _, err := term.GetSize(fd); err == nil {
 			p.Width = width
 		}
 	}
@@ -61,6 +61,15 @@ func NewPrinter(w io.Writer, getenv func(string) string) *Printer {
 		p.Width = width
 	}
 	return p
+}
+
+// Terminal returns w's file descriptor, and whether w is a terminal.
+func Terminal(w io.Writer) (fd int, ok bool) {
+	f, isFile := w.(*os.File)
+	if !isFile {
+		return 0, false
+	}
+	return int(f.Fd()), term.IsTerminal(int(f.Fd()))
 }
 
 // Flush writes what is buffered and returns the first error of any write.

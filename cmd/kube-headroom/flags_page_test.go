@@ -1,0 +1,64 @@
+package main
+
+//go:generate env UPDATE_GOLDEN=1 go test -run TestFlagsPage .
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/kube-headroom/kube-headroom/internal/golden"
+)
+
+func TestFlagsPage(t *testing.T) {
+	app, _, _ := newApplication("kube-headroom", false)
+	// `metrics` has the source flags and no others.
+	sourceFlags := app.GetCommand("metrics").Model().Flags
+	isSourceFlag := func(f *kingpin.FlagModel) bool {
+		return slices.ContainsFunc(sourceFlags, func(s *kingpin.FlagModel) bool { return s.Name == f.Name })
+	}
+
+	var page strings.Builder
+	page.WriteString("\n## Every command\n")
+	writeFlags(&page, app.Model().Flags)
+	page.WriteString("\n## Source flags\n")
+	writeFlags(&page, sourceFlags)
+	for _, c := range app.Model().FlattenedCommands() {
+		if c.Name == "help" {
+			continue
+		}
+		usage, help, flags := c.FullCommand, c.Help, c.Flags
+		if len(c.Args) > 0 {
+			usage += " " + c.ArgSummary()
+		}
+		if own := slices.DeleteFunc(slices.Clone(flags), isSourceFlag); len(flags)-len(own) == len(sourceFlags) {
+			help, flags = help+" Takes the source flags.", own
+		}
+		fmt.Fprintf(&page, "\n## `%s`\n\n%s\n", usage, help)
+		writeFlags(&page, flags)
+	}
+	golden.Tail(t, "../../docs/configuration.md", page.String())
+}
+
+func writeFlags(page *strings.Builder, flags []*kingpin.FlagModel) {
+	header := "\n| Flag | Default | Meaning |\n|---|---|---|\n"
+	cell := strings.NewReplacer("|", `\|`, "\n", " ").Replace
+	for _, f := range flags {
+		// The toolkit offers socket activation on Linux alone, and the page must be the same everywhere.
+		if f.Hidden || f.Name == "web.systemd-socket" {
+			continue
+		}
+		name, defaults := "--"+f.Name, strings.Join(f.Default, ", ")
+		if f.PlaceHolder != "" {
+			name += "=" + f.PlaceHolder
+		}
+		if defaults != "" {
+			defaults = "`" + defaults + "`"
+		}
+		fmt.Fprintf(page, "%s| `%s` | %s | %s |\n", header, cell(name), cell(defaults), cell(f.Help))
+		header = ""
+	}
+}

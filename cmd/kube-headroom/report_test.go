@@ -1,0 +1,185 @@
+package main
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/utils/clock"
+
+	"github.com/kube-headroom/kube-headroom/internal/golden"
+	"github.com/kube-headroom/kube-headroom/internal/render/view"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+)
+
+const demoTime = "--at=2026-10-01T03:00:00Z"
+
+// onScreen runs a command line as if on a terminal of 80 columns.
+func onScreen(t *testing.T, program string, args ...string) string {
+	var out strings.Builder
+	getenv := func(name string) string { return map[string]string{"COLUMNS": "80"}[name] }
+	run(t.Context(), append([]string{program}, args...), &process{stdout: &out, stderr: &out, getenv: getenv, clock: clock.RealClock{}})
+	return out.String()
+}
+
+func reportOf(t *testing.T, args ...string) (r view.Report) {
+	require.NoError(t, json.Unmarshal([]byte(mustInvoke(t, "", append([]string{"report", "-o", "json"}, args...)...)), &r))
+	return r
+}
+
+func sheetOf(t *testing.T, stdin string, args ...string) [][]string {
+	records, err := csv.NewReader(strings.NewReader(mustInvoke(t, stdin, append([]string{"report", "-o", "csv"}, args...)...))).ReadAll()
+	require.NoError(t, err)
+	return records
+}
+
+func TestFirstScreenGivesTheCauseAndTheFix(t *testing.T) {
+	for name, wants := range map[string][]string{
+		"incident-1-uninitialized-node":        {"huge has been unusable for 5h30m", "startup taint node.cilium.io/agent-not-ready", "kubectl -n cilium logs"},
+		"incident-2-disk-too-small":            {"logging/filebeat asks for 25 GiB", "Give the nodes a larger disk"},
+		"incident-2-pool-launches-nothing":     {"ephemeral-storage request of logging/filebeat", "kubectl -n logging edit daemonset filebeat"},
+		"incident-3-node-out-of-memory":        {"ran out of memory", "no memory limit (shop/java)", "kubeReserved"},
+		"incident-4-cordoned-and-unregistered": {"registered no cpu", "PDB shop/queue holds the drain of hollow", "patch pdb/queue"},
+		"incident-5-upgrade-cannot-drain":      {"minAvailable 1 with 1 pod leaves none to spare", "Run 2 replicas of StatefulSet backend-a"},
+	} {
+		lines := strings.Split(onScreen(t, "kube-headroom", "report", "--from", "../../test/clusters/"+name+"/cluster.yaml"), "\n")
+		screen := strings.Join(strings.Fields(strings.Join(lines[:min(24, len(lines))], " ")), " ")
+		for _, want := range wants {
+			assert.Contains(t, screen, want, name)
+		}
+	}
+}
+
+// The clusters' alert lines are judged five minutes after their metrics.
+func TestFindingsAgreeWithTheAlerts(t *testing.T) {
+	checked := 0
+	for _, dir := range testClusters(t, "*") {
+		text, err := os.ReadFile(dir + "/expect.txt")
+		require.NoError(t, err)
+		findings := reportOf(t, append(clusterFlags(dir), "--at=2026-01-10T12:05:00Z")...).Findings
+		for _, line := range regexp.MustCompile(`(?m)^alert (\w*)(\S*) (fires|quiet)$`).FindAllStringSubmatch(string(text), -1) {
+			found := slices.ContainsFunc(findings, func(f view.Finding) bool {
+				about := []string{string(f.Severity)}
+				for _, o := range f.Objects {
+					about = append(about, o.Namespace, o.Name)
+				}
+				for _, label := range regexp.MustCompile(`(\w+)="(.*?)"`).FindAllStringSubmatch(line[2], -1) {
+					if !slices.Contains(about, label[2]) && (label[1] != "nodepool" || len(f.Nodes) == 0) {
+						return false
+					}
+				}
+				return f.Severity != report.Pending && (line[1] == "" || slices.Contains(f.Alerts, line[1]))
+			})
+			assert.Equal(t, line[3] == "fires", found, "%s: %s", filepath.Base(dir), line[0])
+			checked++
+		}
+	}
+	assert.Greater(t, checked, 20)
+}
+
+func TestDemoOnScreen(t *testing.T) {
+	for name, args := range map[string][]string{
+		"report":  {"report"},
+		"explain": {"explain", "node/ip-10-0-88-162.us-west-2.compute.internal"},
+	} {
+		screen := onScreen(t, "kube-headroom", append(args, "--demo", demoTime)...)
+		golden.File(t, "testdata/"+name+".txt", screen)
+		for line := range strings.Lines(screen) {
+			if !strings.Contains(line, "kubectl ") { // a command stays whole, to be pasted
+				assert.LessOrEqual(t, utf8.RuneCountInString(line), 81, line)
+			}
+		}
+	}
+}
+
+func TestReadmeShowsTheDemosReport(t *testing.T) {
+	readme, err := os.ReadFile("../../README.md")
+	require.NoError(t, err)
+	sample := regexp.MustCompile("(?s)report --demo\n(.*?)(…\n)?```").FindStringSubmatch(string(readme))
+	require.NotNil(t, sample)
+	assert.Contains(t, onScreen(t, "kube-headroom", "report", "--demo", demoTime), sample[1])
+}
+
+func TestSectionsAddUpToTheTotal(t *testing.T) {
+	total := reportOf(t, "--demo", demoTime).Total
+	for section, want := range map[string]float64{
+		"nodepools": *total.USDPerHour, "instance_types": *total.USDPerHour, "nodes": *total.USDPerHour,
+		"namespaces": total.Uses.Workload + total.Uses.DaemonSet, "daemonsets": total.Uses.DaemonSet,
+	} {
+		records := sheetOf(t, "", "--demo", demoTime, "--section", section)
+		sum, price := 0.0, slices.Index(records[0], "usd_per_hour")
+		for _, record := range records[1:] {
+			if assert.Equal(t, section, record[0]); record[price] != "" {
+				sum += number(t, record[price])
+			}
+		}
+		assert.InDelta(t, want, sum, 1e-4, section)
+	}
+}
+
+func TestClusterTextStaysText(t *testing.T) {
+	const hostile = `
+apiVersion: v1
+kind: Node
+metadata:
+  name: "=cmd|'/c calc'!A0"
+  creationTimestamp: "2026-01-10T10:00:00Z"
+  labels: {karpenter.sh/nodepool: " @SUM(1);-2+3", node.kubernetes.io/instance-type: "+1\e]0;title\a\u009b2J\u202e"}
+spec: {taints: [{key: "\e[31mred"}]}
+`
+	source := []string{"--from", "-", "--at=2026-01-10T12:00:00Z"}
+	for _, args := range [][]string{
+		{"report"}, {"report", "-o", "json"}, {"report", "-o", "csv"}, {"explain", "=cmd|'/c calc'!A0"}, {"explain", "=cmd|'/c calc'!A0", "-o", "json"},
+	} {
+		output := mustInvoke(t, hostile, append(args, source...)...)
+		assert.Contains(t, output, "title", args)
+		assert.False(t, strings.ContainsAny(output, "\x1b\a\u009b\u202e"), "%v: %q", args, output)
+	}
+	records := sheetOf(t, hostile, source...)
+	assert.Contains(t, slices.Concat(records...), "'=cmd|'/c calc'!A0")
+	for _, cell := range slices.Concat(records...) {
+		assert.NotRegexp(t, `(^|;)\s*[-=+@]`, cell)
+	}
+}
+
+func TestEveryFieldAndColumnIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/reports.md")
+	require.NoError(t, err)
+	names := sheetOf(t, "", "--demo")[0]
+	var collect func(reflect.Type)
+	collect = func(typ reflect.Type) {
+		switch kind := typ.Kind(); {
+		case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Map:
+			collect(typ.Elem())
+		case kind == reflect.Struct && typ != reflect.TypeFor[time.Time]():
+			for field := range typ.Fields() {
+				if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() {
+					assert.True(t, field.Anonymous || name != "", "%s.%s has no JSON name", typ, field.Name)
+					names = append(names, name)
+					collect(field.Type)
+				}
+			}
+		}
+	}
+	collect(reflect.TypeFor[view.Report]())
+	collect(reflect.TypeFor[view.Detail]())
+	for _, name := range names {
+		assert.True(t, name == "" || strings.Contains(string(page), "`"+name+"`"), "docs/reports.md lacks %s", name)
+	}
+}
+
+func TestKubectlPluginGoesByThatName(t *testing.T) {
+	assert.Contains(t, onScreen(t, "/usr/local/bin/kubectl-headroom", "--help"), "usage: kubectl headroom")
+	assert.Equal(t, `kubectl headroom: there is no node "lab-biuld-01"; did you mean lab-build-01?`+"\n",
+		onScreen(t, "kubectl-headroom.exe", "explain", "lab-biuld-01", "--demo"))
+}

@@ -1,0 +1,58 @@
+package page
+
+import (
+	"html/template"
+	"strings"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
+	"github.com/kube-headroom/kube-headroom/internal/render/view"
+	"github.com/kube-headroom/kube-headroom/internal/spend"
+)
+
+// functions returns plain strings and data, never markup, so the templates escape all of it.
+func functions() template.FuncMap {
+	return template.FuncMap{
+		"amount":   view.Amount,
+		"named":    view.Named,
+		"perHour":  view.PerHour,
+		"perMonth": view.PerMonth,
+		"state":    view.Label[spend.State],
+		"label":    view.Label[string],
+		"bytes":    text.Bytes,
+		"clean":    text.Clean,
+		"cores":    text.Cores,
+		"count":    text.Count,
+		"int":      text.Int,
+		"list":     text.List,
+		"stamp":    func(t time.Time) string { return t.Format(view.TimeLayout) },
+		"seconds":  func(s float64) string { return text.Age(time.Duration(s) * time.Second) },
+		"few":      func(names []string) excerpt[string] { return first(names, 5, false) },
+		"prose":    prose,
+
+		"stateClass": stateClass,
+		"usesBar":    usesBar,
+		"statesBar":  statesBar,
+		"chargeBar":  chargeBar,
+		"splitBar":   splitBar,
+	}
+}
+
+// phrase is a piece of a sentence, which may be a command.
+type phrase struct {
+	Text string
+	Code bool
+}
+
+// prose sets apart what a sentence has in backquotes.
+func prose(sentence string) []phrase {
+	parts := strings.Split(text.Clean(sentence), "`")
+	if len(parts)%2 == 0 {
+		return []phrase{{Text: text.Clean(sentence)}}
+	}
+	phrases := make([]phrase, len(parts))
+	for i, part := range parts {
+		phrases[i] = phrase{part, i%2 == 1}
+	}
+	return phrases
+}

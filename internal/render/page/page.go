@@ -1,0 +1,120 @@
+// Package page serves the status page and the report's JSON. It sends no script, and links only to itself.
+package page
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"html/template"
+	"net/http"
+	"strings"
+
+	"github.com/kube-headroom/kube-headroom/internal/render/view"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+)
+
+// Bars are SVG, sized by attributes, so that no inline style need be allowed.
+const contentSecurityPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+var (
+	//go:embed templates
+	templateFiles embed.FS
+	//go:embed static
+	staticFiles embed.FS
+)
+
+type site struct {
+	report      func() *report.Report
+	metricsPath string
+	templates   *template.Template
+}
+
+// New returns the handler of every page.
+func New(current func() *report.Report, metricsPath string) http.Handler {
+	s := &site{current, metricsPath, template.Must(template.New("").Funcs(functions()).ParseFS(templateFiles, "templates/*"))}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", s.overview)
+	mux.HandleFunc("GET /nodes", s.nodes)
+	mux.HandleFunc("GET /node", s.node)
+	mux.HandleFunc("GET /api/v1/report", s.reportJSON)
+	mux.HandleFunc("GET /api/v1/nodes/{name}", s.nodeJSON)
+	mux.Handle("GET /static/{file}", http.FileServerFS(staticFiles))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("Cache-Control", "no-store")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// frame is what surrounds every page. All pages are at the top level and all links relative,
+// so they work under any prefix, such as that of kubectl proxy.
+type frame struct {
+	view.Moment
+	Title, MetricsLink string
+}
+
+func (s *site) frame(title string, m view.Moment) frame {
+	return frame{m, title, "./" + strings.TrimPrefix(s.metricsPath, "/")}
+}
+
+func (s *site) overview(w http.ResponseWriter, r *http.Request) {
+	v := view.Of(s.report())
+	render(w, s.templates, "overview.html", http.StatusOK, newOverview(s.frame("Overview", v.Moment), v, r.URL.Query().Has("all")))
+}
+
+func (s *site) nodes(w http.ResponseWriter, r *http.Request) {
+	v := view.Of(s.report())
+	render(w, s.templates, "nodes.html", http.StatusOK, newListing(s.frame("Nodes", v.Moment), v, r.URL.Query()))
+}
+
+type nodePage struct {
+	frame
+	Detail  *view.Detail
+	Missing *view.NoNodeError
+}
+
+func (s *site) node(w http.ResponseWriter, r *http.Request) {
+	current := s.report()
+	detail, err := view.DetailOf(current, r.URL.Query().Get("name"))
+	if missing, ok := errors.AsType[*view.NoNodeError](err); ok {
+		render(w, s.templates, "missing.html", statusOf(missing), nodePage{frame: s.frame("No such node", view.MomentOf(current)), Missing: missing})
+		return
+	}
+	render(w, s.templates, "node.html", http.StatusOK, nodePage{frame: s.frame(detail.Node.Name, detail.Moment), Detail: detail})
+}
+
+func statusOf(missing *view.NoNodeError) int {
+	if missing.Unknown {
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusNotFound
+}
+
+// render sends a whole page or an error, never half a page.
+func render[T overview | listing | nodePage](w http.ResponseWriter, templates *template.Template, name string, status int, data T) {
+	var page bytes.Buffer
+	if err := templates.ExecuteTemplate(&page, name, data); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = page.WriteTo(w) // it fails only if the client has gone
+}
+
+func (s *site) reportJSON(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = view.WriteJSON(w, view.Of(s.report()), false) // it fails only if the client has gone
+}
+
+func (s *site) nodeJSON(w http.ResponseWriter, r *http.Request) {
+	detail, err := view.DetailOf(s.report(), r.PathValue("name"))
+	if missing, ok := errors.AsType[*view.NoNodeError](err); ok {
+		http.Error(w, missing.Error(), statusOf(missing))
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = view.WriteJSON(w, detail, false) // it fails only if the client has gone
+}

@@ -1,0 +1,128 @@
+package page
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/cluster/clustertest"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+	"github.com/kube-headroom/kube-headroom/internal/report/reporttest"
+)
+
+// visit returns a function that gets a page of a cluster, and requires a status.
+func visit(t testing.TB, s *cluster.Snapshot) func(path string, status int) string {
+	r := reporttest.Of(t, s)
+	handler := New(func() *report.Report { return r }, "/metrics")
+	return func(path string, status int) string {
+		t.Helper()
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, path, nil))
+		require.Equal(t, status, w.Code, "%s: %s", path, w.Body)
+		require.Contains(t, w.Header().Get("Content-Security-Policy"), "default-src 'none'")
+		return w.Body.String()
+	}
+}
+
+// fleet has nodes in ten pools, of which every tenth never initializes.
+func fleet(nodes, podsPerNode int) *cluster.Snapshot {
+	var objects []runtime.Object
+	for i := range nodes {
+		name := fmt.Sprintf("node-%04d", i)
+		objects = append(objects, clustertest.Node(name, func(n *corev1.Node) {
+			n.Labels["karpenter.sh/nodepool"], n.Labels["karpenter.sh/initialized"] = fmt.Sprint("pool-", i%10), fmt.Sprint(i%10 != 0)
+		}))
+		for j := range podsPerNode {
+			objects = append(objects, clustertest.Pod(fmt.Sprint(name, "-", j), name, "cpu=100m"))
+		}
+	}
+	return clustertest.Snapshot(objects...)
+}
+
+func TestClusterTextStaysText(t *testing.T) {
+	const markup = `"><script>alert(1)</script>`
+	get := visit(t, clustertest.Snapshot(
+		clustertest.Node(markup, func(n *corev1.Node) {
+			n.Labels["karpenter.sh/nodepool"], n.Labels[corev1.LabelInstanceTypeStable] = markup, markup
+			n.Annotations["kube-headroom/usd-per-hour"] = "1"
+			n.Spec.Taints, n.Finalizers = []corev1.Taint{{Key: markup}}, []string{markup}
+			n.Status.Conditions[0].Status, n.Status.Conditions[0].Reason = corev1.ConditionFalse, "`"+markup+"`"
+		}),
+		clustertest.Pod(markup, markup, "cpu=1", func(p *corev1.Pod) {
+			p.Namespace, p.Finalizers, p.DeletionTimestamp = markup, []string{markup}, clustertest.Ago(time.Hour)
+		}),
+	))
+	escaped := url.QueryEscape(markup)
+	for path, status := range map[string]int{
+		"/": http.StatusOK, "/nodes?q=" + escaped: http.StatusOK, "/node?name=" + escaped: http.StatusOK, "/node?name=x" + escaped: http.StatusNotFound,
+	} {
+		page := get(path, status)
+		assert.NotContains(t, page, "<script", path)
+		assert.Contains(t, page, "&lt;script&gt;", path)
+	}
+}
+
+func TestNodesArePagedAndFiltered(t *testing.T) {
+	get := visit(t, fleet(250, 1))
+	finding := regexp.MustCompile(`nodes\?finding=\w+`).FindString(get("/", http.StatusOK))
+	for query, want := range map[string]int{
+		"nodes": 100, "nodes?page=3": 50, "nodes?page=99": 50, "nodes?page=-1": 100, "nodes?pool=pool-3": 25, "nodes?q=+NODE-001": 10,
+		"nodes?state=not_working": 25, "nodes?state=working&page=3": 25, "nodes?drain=blocked": 0, finding: 25, "nodes?finding=over": 0,
+	} {
+		assert.Equal(t, want, strings.Count(get("/"+query, http.StatusOK), `class="node"`), query)
+	}
+	assert.Contains(t, get("/nodes?state=working", http.StatusOK), `href="nodes?page=2&amp;state=working" rel="next"`)
+	assert.Contains(t, get("/node?name=node-00077", http.StatusNotFound), `href="node?name=node-0007"`)
+	assert.Contains(t, get("/api/v1/nodes/node-0007", http.StatusOK), `"nodepool":"pool-7"`)
+	get("/api/v1/nodes/nowhere", http.StatusNotFound)
+	get("/nowhere", http.StatusNotFound)
+}
+
+func TestWhatCannotBeReadIsUnknown(t *testing.T) {
+	without := func(kind cluster.Kind) func(string, int) string {
+		return visit(t, clustertest.Without([]cluster.Kind{kind}, clustertest.Node("a"), clustertest.Pod("p", "a", "cpu=1")))
+	}
+	for _, kind := range []cluster.Kind{cluster.Pods, cluster.Budgets} {
+		get := without(kind)
+		overview := get("/", http.StatusOK)
+		assert.Contains(t, overview, "Cannot read "+kind)
+		assert.Contains(t, overview, "No findings in what is known")
+		assert.NotContains(t, overview, "nothing blocks")
+		assert.Contains(t, get("/node?name=a", http.StatusOK), "Whether it would drain is unknown")
+		assert.Contains(t, get("/api/v1/report", http.StatusOK), `"drain_obstacles":null`)
+	}
+	get := without(cluster.Nodes)
+	assert.NotContains(t, get("/", http.StatusOK), "$0.00")
+	assert.Contains(t, get("/nodes", http.StatusOK), "The nodes are unknown.")
+	assert.Contains(t, get("/api/v1/report", http.StatusOK), `"total":null`)
+	get("/node?name=a", http.StatusServiceUnavailable)
+}
+
+func TestAnEmptyClusterHasPages(t *testing.T) {
+	get := visit(t, clustertest.Snapshot())
+	assert.NotContains(t, get("/", http.StatusOK), "NaN")
+	assert.Contains(t, get("/nodes", http.StatusOK), "No node matches.")
+}
+
+// BenchmarkPages starts from a finished report of 5,000 nodes with 30 pods each.
+func BenchmarkPages(b *testing.B) {
+	get := visit(b, fleet(5000, 30))
+	for _, path := range []string{"/", "/nodes", "/node?name=node-0010", "/api/v1/report"} {
+		b.Run(path, func(b *testing.B) {
+			for b.Loop() {
+				b.ReportMetric(float64(len(get(path, http.StatusOK))), "bytes")
+			}
+		})
+	}
+}

@@ -1,0 +1,93 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
+	"github.com/kube-headroom/kube-headroom/internal/render/view"
+)
+
+// WriteDetail explains one node. Unless wide is set, it cuts long lists short and says so.
+func WriteDetail(p *text.Printer, d *view.Detail, wide bool) error {
+	w := newWriter(p, wide)
+	w.Line(text.Bold.Of("Node " + d.Node.Name))
+	w.gaps(d.Moment)
+	w.facts(d)
+	for i := range d.Findings {
+		w.finding(&d.Findings[i])
+	}
+	w.drain(d)
+	w.resources(d.Resources)
+	w.pods(d.Pods)
+	w.footer(d.Moment)
+	return p.Flush()
+}
+
+func (w *writer) facts(d *view.Detail) {
+	n := &d.Node
+	w.field("State", view.Label(n.State)+". "+d.StateSentence())
+	w.field("Machine", d.MachineSentence())
+	if n.State != view.Virtual {
+		w.field("Price", n.Hourly()+", "+d.PriceSentence())
+	}
+	if u := n.Uses; u != nil {
+		w.field("Buys", fmt.Sprintf("workload %s, DaemonSets %s, reserved %s, idle %s",
+			text.PerHour(u.Workload), text.PerHour(u.DaemonSet), text.PerHour(u.Reserved), text.PerHour(u.Idle)))
+	}
+	if len(d.Taints) > 0 {
+		w.field("Taints", strings.Join(d.Taints, ", "))
+	}
+	if len(d.Events) > 0 {
+		w.field("Events", d.EventsSentence())
+	}
+}
+
+func (w *writer) drain(d *view.Detail) {
+	w.heading("Drain")
+	w.Paragraph(text.Plain.Of("  "), text.Plain.Of(d.DrainSentence()))
+	for _, o := range d.OtherObstacles() {
+		w.Line()
+		if len(o.Pods) > 0 {
+			w.field(text.Plural(len(o.Pods), "Pod", "Pods"), text.List(o.Pods, w.names))
+		}
+		w.remedy(o.Cause, o.Waiting, o.Fixes)
+	}
+	for _, a := range d.Advice {
+		w.Line()
+		w.field("Note", a.Text)
+		if len(a.Pods) > 0 {
+			w.Paragraph(margin(""), text.Dim.Of(text.List(a.Pods, w.names)))
+		}
+	}
+}
+
+func (w *writer) resources(resources []view.Resource) {
+	table(w, "Capacity", resources, []text.Column{
+		{Header: "RESOURCE"},
+		{Header: "CAPACITY", Right: true},
+		{Header: "RESERVED", Right: true},
+		{Header: "DAEMONSETS", Right: true},
+		{Header: "WORKLOAD", Right: true},
+		{Header: "FREE", Right: true},
+	}, func(r *view.Resource) []string {
+		row := []string{r.Name}
+		for _, amount := range []*float64{&r.Capacity, &r.Reserved, r.DaemonSet, r.Workload, r.Free} {
+			row = append(row, view.Amount(r.Name, amount))
+		}
+		return row
+	})
+}
+
+func (w *writer) pods(pods []view.Pod) {
+	table(w, "Pods", pods, []text.Column{
+		{Header: "POD"},
+		{Header: "CPU", Right: true},
+		{Header: "MEMORY", Right: true},
+		{Header: "NOTES"},
+		{Header: "ROLE", Optional: true},
+	}, func(p *view.Pod) []string {
+		return []string{p.Namespace + "/" + p.Name, text.Cores(p.CPU), text.Bytes(p.Memory), cmp.Or(p.Notes(), "-"), p.Role}
+	})
+}

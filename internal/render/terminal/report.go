@@ -1,0 +1,116 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
+	"github.com/kube-headroom/kube-headroom/internal/render/view"
+)
+
+// WriteReport writes the chosen sections. Unless wide is set, it cuts long lists short and says so.
+func WriteReport(p *text.Printer, r *view.Report, sections []view.Section, wide bool) error {
+	w := newWriter(p, wide)
+	w.summary(r)
+	w.gaps(r.Moment)
+	for _, section := range sections {
+		switch section {
+		case view.SectionFindings:
+			for i := range min(len(r.Findings), w.rows) {
+				w.finding(&r.Findings[i])
+			}
+			w.more(len(r.Findings))
+		case view.SectionPools:
+			w.pools(r.Pools)
+		case view.SectionInstanceTypes:
+			w.instanceTypes(r.InstanceTypes)
+		case view.SectionNamespaces:
+			w.charges("Namespaces", "NAMESPACE", r.Namespaces, r.Total)
+		case view.SectionDaemonSets:
+			w.charges("DaemonSets", "DAEMONSET", r.DaemonSets, r.Total)
+		case view.SectionNodes:
+			w.nodes(r.Nodes)
+		}
+	}
+	w.footer(r.Moment)
+	return p.Flush()
+}
+
+func (w *writer) summary(r *view.Report) {
+	w.Paragraph(text.Plain.Of(""), text.Bold.Of(r.Headline()))
+	t := r.Total
+	if t == nil {
+		return
+	}
+	line := fmt.Sprintf("%s at %s", text.Count(t.Machines, "machine"), t.Hourly())
+	switch idle := t.NotWorking; {
+	case t.USDPerHour == nil:
+		line = text.Count(t.Machines, "machine") + " of unknown price"
+	case idle != nil && idle.Machines > 0:
+		line += fmt.Sprintf(", of which %s is for %s", idle.Hourly(), t.IdleCounts())
+	}
+	w.Paragraph(text.Plain.Of(""), text.Plain.Of(line+"."))
+}
+
+func (w *writer) pools(pools []view.Pool) {
+	table(w, "Pools", pools, []text.Column{
+		{Header: "POOL"},
+		{Header: "NODES", Right: true},
+		{Header: "PRICE", Right: true},
+		{Header: "CPU REQ", Right: true},
+		{Header: "MEM REQ", Right: true},
+		{Header: "DAEMONSETS", Right: true, Optional: true},
+		{Header: "IDLE", Right: true, Optional: true},
+		{Header: "NOT WORKING", Optional: true},
+	}, func(p *view.Pool) []string {
+		daemons, idle := view.Unknown, view.Unknown
+		if p.Uses != nil {
+			daemons, idle = text.PerHour(p.Uses.DaemonSet), text.PerHour(p.Uses.Idle)
+		}
+		return []string{view.Named(p.Name), text.Int(p.Machines), p.Hourly(), p.CPU.Requested(), p.Memory.Requested(), daemons, idle, cmp.Or(p.IdleCounts(), "-")}
+	})
+}
+
+func (w *writer) instanceTypes(types []view.InstanceType) {
+	table(w, "Instance types", types, []text.Column{
+		{Header: "TYPE"},
+		{Header: "CAPACITY"},
+		{Header: "POOL"},
+		{Header: "NODES", Right: true},
+		{Header: "PRICE", Right: true},
+		{Header: "NOT WORKING", Optional: true},
+		{Header: "A MONTH", Right: true, Optional: true},
+	}, func(t *view.InstanceType) []string {
+		return []string{view.Named(t.Name), string(t.CapacityType), view.Named(t.Pool), text.Int(t.Machines), t.Hourly(), cmp.Or(t.IdleCounts(), "-"), t.Monthly()}
+	})
+}
+
+func (w *writer) charges(title, header string, charges []view.Charge, total *view.Total) {
+	table(w, title, charges, []text.Column{
+		{Header: header},
+		{Header: "PRICE", Right: true},
+		{Header: "A MONTH", Right: true},
+		{Header: "OF SPEND", Right: true, Optional: true},
+	}, func(c *view.Charge) []string {
+		return []string{c.Name(), view.PerHour(c.USDPerHour), view.PerMonth(c.USDPerHour), total.ShareOf(c.USDPerHour)}
+	})
+}
+
+func (w *writer) nodes(nodes []view.Node) {
+	table(w, "Nodes", nodes, []text.Column{
+		{Header: "NODE"},
+		{Header: "STATE"},
+		{Header: "PRICE", Right: true},
+		{Header: "DRAINS"},
+		{Header: "POOL", Optional: true},
+		{Header: "TYPE", Optional: true},
+		{Header: "CPU REQ", Right: true, Optional: true},
+		{Header: "MEM REQ", Right: true, Optional: true},
+		{Header: "PRICED BY", Optional: true},
+	}, func(n *view.Node) []string {
+		return []string{
+			n.Name, view.Label(n.State), n.Hourly(), n.Drain.Verdict(), view.Named(n.Pool), view.Named(n.InstanceType),
+			n.CPU.Requested(), n.Memory.Requested(), cmp.Or(view.Label(n.PriceSource), "-"),
+		}
+	})
+}

@@ -1,0 +1,107 @@
+// Package terminal writes views for a person at a terminal.
+package terminal
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
+	"github.com/kube-headroom/kube-headroom/internal/render/view"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+)
+
+// writer holds what the report and a node's explanation are both made of.
+type writer struct {
+	*text.Printer
+	// rows limits a table, and names a list within a line.
+	rows, names int
+}
+
+func newWriter(p *text.Printer, wide bool) *writer {
+	if wide {
+		return &writer{p, math.MaxInt, math.MaxInt}
+	}
+	return &writer{p, 20, 3}
+}
+
+func (w *writer) heading(title string) {
+	w.Line()
+	w.Line(text.Bold.Of(title))
+}
+
+func margin(label string) text.Span { return text.Dim.Of(fmt.Sprintf("  %-8s", label)) }
+
+func (w *writer) field(label, body string) { w.Paragraph(margin(label), text.Plain.Of(body)) }
+
+func (w *writer) gaps(m view.Moment) {
+	for _, gap := range m.Gaps {
+		label := text.Red.Of("Warning: ")
+		if gap.State == report.Omitted {
+			label = text.Yellow.Of("Note: ")
+		}
+		w.Paragraph(label, text.Plain.Of(strings.Join(append([]string{gap.Summary}, gap.Problems...), " ")))
+	}
+}
+
+func (w *writer) finding(f *view.Finding) {
+	style := map[report.Severity]text.Style{report.Critical: text.Red, report.Warning: text.Yellow}[f.Severity]
+	w.Line()
+	w.Paragraph(style.Of(fmt.Sprintf("%-10s", strings.ToUpper(string(f.Severity)))), text.Bold.Of(f.Title))
+	if money := f.Money(); money != "" {
+		w.field("Cost", money)
+	}
+	if len(f.Nodes) > 1 || len(f.Nodes) == 1 && !strings.Contains(f.Title, f.Nodes[0]) {
+		w.field(text.Plural(len(f.Nodes), "Node", "Nodes"), text.List(f.Nodes, w.names))
+	}
+	w.remedy(f.Cause, f.Waiting, f.Fixes)
+}
+
+func (w *writer) remedy(cause, waiting string, fixes []view.Fix) {
+	w.field("Cause", cause+" "+waiting)
+	label := "Fix"
+	for _, fix := range fixes {
+		w.field(label, fix.Summary)
+		if fix.Command != "" {
+			w.Line(margin(""), text.Cyan.Of(fix.Command))
+		}
+		label = "Or"
+	}
+}
+
+// table writes a row for each of the first items, and says how many it left out.
+func table[T any](w *writer, title string, items []T, columns []text.Column, row func(*T) []string) {
+	if len(items) == 0 {
+		return
+	}
+	w.heading(title)
+	t := &text.Table{Indent: 2, Columns: columns}
+	for i := range min(len(items), w.rows) {
+		t.Row(row(&items[i])...)
+	}
+	w.Table(t)
+	w.more(len(items))
+}
+
+func (w *writer) more(total int) {
+	if total > w.rows {
+		w.Line(text.Dim.Of(fmt.Sprintf("  and %s more; -o wide lists all", text.Int(total-w.rows))))
+	}
+}
+
+func (w *writer) footer(m view.Moment) {
+	line := "As of " + m.At.Format(view.TimeLayout) + "."
+	var prices []string
+	for _, p := range m.Prices {
+		description := m.Describe(p)
+		if p.Problem != "" {
+			description += " (" + p.Problem + ")"
+		}
+		prices = append(prices, description)
+	}
+	if len(prices) > 0 {
+		line += " Prices: " + strings.Join(prices, "; ") + "."
+	}
+	w.Line()
+	w.Paragraph(text.Plain.Of(""), text.Dim.Of(line))
+}

@@ -1,0 +1,190 @@
+package view
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/drain"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+	"github.com/kube-headroom/kube-headroom/internal/spend"
+)
+
+// Virtual is the state of a node that is no machine. The other states are those of package spend.
+const Virtual spend.State = "virtual"
+
+// Node is a node, or a launched claim that has none, whose State is then unregistered.
+type Node struct {
+	Name         string               `json:"name"`
+	Pool         string               `json:"nodepool"`
+	Provider     string               `json:"provider"`
+	Region       string               `json:"region"`
+	Zone         string               `json:"zone"`
+	InstanceType string               `json:"instance_type"`
+	CapacityType cluster.CapacityType `json:"capacity_type"`
+	State        spend.State          `json:"state"`
+	Created      *time.Time           `json:"created"`
+
+	USDPerHour  *float64 `json:"usd_per_hour"`
+	PriceSource string   `json:"price_source"`
+	Uses        *Uses    `json:"uses"`
+
+	// CPU and Memory are nil for a claim and for a virtual node, and Drain for a claim.
+	CPU    *Split `json:"cpu"`
+	Memory *Split `json:"memory"`
+	Drain  *Drain `json:"drain"`
+
+	machine *spend.Machine
+	node    *report.Node
+}
+
+// Uses splits a price, in USD per hour, by what the capacity is used for.
+type Uses struct {
+	Workload  float64 `json:"workload"`
+	DaemonSet float64 `json:"daemonset"`
+	Reserved  float64 `json:"reserved"`
+	Idle      float64 `json:"idle"`
+}
+
+func usesOf(u spend.Uses) Uses {
+	return Uses{u.Workload.USDPerHour(), u.DaemonSet.USDPerHour(), u.Reserved.USDPerHour(), u.Idle.USDPerHour()}
+}
+
+// Split is where the capacity of one resource goes, in cores, bytes or a count.
+type Split struct {
+	Capacity  float64  `json:"capacity"`
+	Reserved  float64  `json:"reserved"`
+	DaemonSet *float64 `json:"daemonset"`
+	Workload  *float64 `json:"workload"`
+	Free      *float64 `json:"free"`
+}
+
+// Drain says whether a node is draining, and whether it could.
+type Drain struct {
+	// Trigger is empty unless a drain is under way.
+	Trigger drain.Trigger `json:"trigger"`
+	Since   *time.Time    `json:"since"`
+	// Blocked is nil if no blocker was found but pods or budgets are unknown.
+	Blocked *bool          `json:"blocked"`
+	Reasons []drain.Reason `json:"reasons"`
+}
+
+// Obstacle is drain.Obstacle.
+type Obstacle struct {
+	Reason       drain.Reason `json:"reason"`
+	Cause        string       `json:"cause"`
+	WaitingHelps drain.Answer `json:"waiting_helps"`
+	Waiting      string       `json:"waiting"`
+	Fixes        []Fix        `json:"fixes"`
+	// Budgets and Pods are written namespace/name.
+	Budgets []string `json:"poddisruptionbudgets"`
+	Pods    []string `json:"pods"`
+	Nodes   []string `json:"nodes"`
+	Price
+}
+
+// room is the capacity of one node or the sum of several, kept in integers until it is shown.
+type room struct {
+	capacity, reserved, daemons, requested, free cluster.Resources
+}
+
+func roomOf(n *report.Node) room {
+	return room{n.Capacity.Max(n.Allocatable), n.Reserved(), n.Usage.DaemonRequested, n.Usage.Requested, n.Allocatable.Beyond(n.Usage.Requested)}
+}
+
+func (r room) add(o room) room {
+	return room{r.capacity.Add(o.capacity), r.reserved.Add(o.reserved), r.daemons.Add(o.daemons), r.requested.Add(o.requested), r.free.Add(o.free)}
+}
+
+func (b *builder) split(r room, name corev1.ResourceName) Split {
+	units := func(amount int64) float64 { return cluster.BaseUnits(name, amount) }
+	return Split{
+		Capacity: units(r.capacity.Get(name)), Reserved: units(r.reserved.Get(name)),
+		DaemonSet: known(units(r.daemons.Get(name)), b.podsKnown),
+		Workload:  known(units(r.requested.Get(name)-r.daemons.Get(name)), b.podsKnown),
+		Free:      known(units(r.free.Get(name)), b.podsKnown),
+	}
+}
+
+func (b *builder) nodes() []Node {
+	nodes := make([]Node, 0, len(b.Nodes)+len(b.Snapshot.Unregistered))
+	for i := range b.Nodes {
+		nodes = append(nodes, b.node(i))
+	}
+	for i := range b.Spend.Machines {
+		if m := &b.Spend.Machines[i]; m.Host == nil {
+			nodes = append(nodes, b.machine(m.Claim.Name, &m.Claim.Instance, m.Claim.Created, m))
+		}
+	}
+	sortByPrice(nodes, func(n *Node) *float64 { return n.USDPerHour })
+	return nodes
+}
+
+func (b *builder) machine(name string, instance *cluster.Instance, created time.Time, m *spend.Machine) Node {
+	v := Node{
+		Name: name, Pool: instance.Pool, Provider: instance.Provider, Region: instance.Region, Zone: instance.Zone,
+		InstanceType: instance.Type, CapacityType: instance.CapacityType, State: Virtual, Created: timeOf(created), machine: m,
+	}
+	if m == nil {
+		return v
+	}
+	v.InstanceType, v.State, v.PriceSource = m.Type, m.State, string(m.Source)
+	if m.State == spend.Empty && !b.podsKnown {
+		v.State = spend.Unknown
+	}
+	v.USDPerHour = known(m.Price.USDPerHour(), m.Priced())
+	v.Uses = known(usesOf(m.Uses), m.Priced() && b.podsKnown)
+	return v
+}
+
+func (b *builder) node(i int) Node {
+	n, d := &b.Nodes[i], &b.drains.Nodes[i]
+	v := b.machine(n.Name, &n.Instance, n.Created, n.Machine)
+	v.node = n
+	if !n.Virtual {
+		r := roomOf(n)
+		v.CPU, v.Memory = new(b.split(r, corev1.ResourceCPU)), new(b.split(r, corev1.ResourceMemory))
+	}
+
+	v.Drain = &Drain{Trigger: d.Trigger}
+	if d.Since.Before(b.At) { // otherwise this report is the first to see the drain
+		v.Drain.Since = timeOf(d.Since)
+	}
+	for j := range d.Blockers {
+		if blocker := &d.Blockers[j]; d.Stops(blocker) && !slices.Contains(v.Drain.Reasons, blocker.Reason) {
+			v.Drain.Reasons = append(v.Drain.Reasons, blocker.Reason)
+		}
+	}
+	if blocked := len(v.Drain.Reasons) > 0; blocked || b.drainsKnown {
+		v.Drain.Blocked, v.Drain.Reasons = &blocked, list(v.Drain.Reasons)
+	}
+	return v
+}
+
+// Blocked reports whether the node is known not to drain.
+func (n *Node) Blocked() bool { return n.Drain != nil && n.Drain.Blocked != nil && *n.Drain.Blocked }
+
+func (b *builder) obstacles(nodes ...int) []Obstacle {
+	return convert(b.drains.Obstacles(nodes...), func(o drain.Obstacle) Obstacle {
+		v := Obstacle{
+			Reason: o.Reason, Cause: o.Cause, WaitingHelps: o.WaitingHelps, Waiting: o.Waiting, Fixes: fixesOf(o.Fixes),
+			Budgets: convert(o.Budgets, (*drain.Budget).String), Pods: []string{},
+		}
+		for _, hold := range o.Holds {
+			if hold.Pod != nil {
+				v.Pods = append(v.Pods, podName(hold.Pod))
+			}
+		}
+		var held tally
+		for _, i := range o.Nodes {
+			v.Nodes = append(v.Nodes, b.Nodes[i].Name)
+			held.count(b.Nodes[i].Machine)
+		}
+		v.Price = held.price()
+		return v
+	})
+}
+
+func podName(pod *cluster.Pod) string { return pod.Namespace + "/" + pod.Name }

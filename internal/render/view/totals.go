@@ -1,0 +1,146 @@
+package view
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/spend"
+)
+
+// recently is how young a machine must be to count as newly launched.
+const recently = time.Hour
+
+// Share is a number of machines and their price.
+type Share struct {
+	Machines int `json:"machines"`
+	Price
+}
+
+// Total adds up machines. Virtual nodes stay out of it.
+type Total struct {
+	Share
+	// States has an entry for each state that a machine is in.
+	States map[spend.State]Share `json:"states"`
+	// Recent is the machines that were launched within the last hour.
+	Recent Share `json:"launched_last_hour"`
+	// Blocked is the nodes that would not drain.
+	Blocked *Share `json:"drain_blocked"`
+	Uses    *Uses  `json:"uses"`
+	CPU     Split  `json:"cpu"`
+	Memory  Split  `json:"memory"`
+
+	// NotWorking is the machines in any state but working. It is nil while pods are unknown.
+	NotWorking *Share `json:"not_working"`
+}
+
+// Pool is the machines of one pool. A pool of Karpenter's may have none.
+type Pool struct {
+	Name string `json:"name"`
+	Total
+}
+
+// InstanceType is the machines of one pool, type and capacity type.
+type InstanceType struct {
+	Name         string               `json:"name"`
+	CapacityType cluster.CapacityType `json:"capacity_type"`
+	Pool         string               `json:"nodepool"`
+	Total
+}
+
+// tally adds up prices, and counts the machines that have none.
+type tally struct {
+	sum              spend.Rate
+	priced, unpriced int
+}
+
+func (t *tally) count(m *spend.Machine) {
+	switch {
+	case m == nil: // a virtual node
+	case m.Priced():
+		t.sum += m.Price
+		t.priced++
+	default:
+		t.unpriced++
+	}
+}
+
+func (t *tally) price() Price { return priceOf(t.sum, t.priced, t.unpriced) }
+func (t *tally) share() Share { return Share{t.priced + t.unpriced, t.price()} }
+
+func (b *builder) total(nodes []*Node) Total {
+	var (
+		all, recent, blocked, notWorking tally
+		uses                             spend.Uses
+		r                                room
+	)
+	states := map[spend.State]*tally{}
+	for _, n := range nodes {
+		all.count(n.machine)
+		if states[n.State] == nil {
+			states[n.State] = &tally{}
+		}
+		states[n.State].count(n.machine)
+		if launched := n.machine.Launched(); !launched.IsZero() && b.Age(launched) <= recently {
+			recent.count(n.machine)
+		}
+		if n.Blocked() {
+			blocked.count(n.machine)
+		}
+		if n.State != spend.Working {
+			notWorking.count(n.machine)
+		}
+		uses = uses.Add(n.machine.Uses)
+		if n.node != nil {
+			r = r.add(roomOf(n.node))
+		}
+	}
+	t := Total{
+		Share: all.share(), States: map[spend.State]Share{}, Recent: recent.share(),
+		Blocked: known(blocked.share(), b.drainsKnown), NotWorking: known(notWorking.share(), b.podsKnown),
+		CPU: b.split(r, corev1.ResourceCPU), Memory: b.split(r, corev1.ResourceMemory),
+	}
+	t.Uses = known(usesOf(uses), b.podsKnown && t.USDPerHour != nil)
+	for state, machines := range states {
+		t.States[state] = machines.share()
+	}
+	return t
+}
+
+func (b *builder) totals(nodes []Node) (*Total, []Pool, []InstanceType) {
+	type kind struct {
+		name, pool   string
+		capacityType cluster.CapacityType
+	}
+	var all []*Node
+	byPool, byKind := map[string][]*Node{}, map[kind][]*Node{}
+	for i := range nodes {
+		if n := &nodes[i]; n.machine != nil {
+			k := kind{n.InstanceType, n.Pool, n.CapacityType}
+			all, byPool[n.Pool], byKind[k] = append(all, n), append(byPool[n.Pool], n), append(byKind[k], n)
+		}
+	}
+	// A pool that runs nothing is worth a row. With a pool label of the user's own, its nodes go by another name.
+	running := map[string]bool{}
+	for _, host := range b.Snapshot.Hosts {
+		running[host.KarpenterPool] = true
+	}
+	for _, pool := range b.Snapshot.Pools {
+		if !running[pool.Name] && byPool[pool.Name] == nil {
+			byPool[pool.Name] = nil
+		}
+	}
+
+	pools := convert(slices.Sorted(maps.Keys(byPool)), func(name string) Pool { return Pool{name, b.total(byPool[name])} })
+	sortByPrice(pools, func(p *Pool) *float64 { return p.USDPerHour })
+	kinds := slices.SortedFunc(maps.Keys(byKind), func(a, b kind) int {
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.capacityType, b.capacityType), cmp.Compare(a.pool, b.pool))
+	})
+	types := convert(kinds, func(k kind) InstanceType { return InstanceType{k.name, k.capacityType, k.pool, b.total(byKind[k])} })
+	sortByPrice(types, func(t *InstanceType) *float64 { return t.USDPerHour })
+	return new(b.total(all)), pools, types
+}

@@ -1,0 +1,232 @@
+// Package view is the report as people and their scripts see it. The terminal, the CSV and the
+// status page all show these types, and their JSON is a promise, which docs/reports.md spells out.
+//
+// A nil pointer, slice or map means unknown, and is null in JSON. Nothing unknown is ever zero or empty.
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/drain"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+	"github.com/kube-headroom/kube-headroom/internal/spend"
+)
+
+// Report is the whole cluster. Its lists are sorted by price, the most expensive first.
+type Report struct {
+	Moment
+	Findings []Finding `json:"findings"`
+	// Total is nil while nodes are unknown.
+	Total         *Total         `json:"total"`
+	Pools         []Pool         `json:"nodepools"`
+	InstanceTypes []InstanceType `json:"instance_types"`
+	Namespaces    []Charge       `json:"namespaces"`
+	DaemonSets    []Charge       `json:"daemonsets"`
+	Nodes         []Node         `json:"nodes"`
+	// Obstacles is sorted by the number of nodes that each holds.
+	Obstacles []Obstacle `json:"drain_obstacles"`
+}
+
+// Moment says when a view was true, and how far it can be trusted.
+type Moment struct {
+	At time.Time `json:"at"`
+	// Complete means that there are no Gaps.
+	Complete bool          `json:"complete"`
+	Gaps     []Gap         `json:"gaps"`
+	Sources  []Source      `json:"sources"`
+	Prices   []PriceSource `json:"prices"`
+
+	// currentAt is where ages stop while data is stale.
+	currentAt time.Time
+}
+
+// Age is how long a state had lasted when it was last seen.
+func (m Moment) Age(since time.Time) time.Duration { return cluster.Age(since, m.currentAt) }
+
+// Gap is the kinds that cannot be trusted for one reason.
+type Gap struct {
+	State    report.Trust   `json:"state"`
+	Kinds    []cluster.Kind `json:"kinds"`
+	Summary  string         `json:"summary"`
+	Problems []string       `json:"problems"`
+}
+
+// Source is the state of one kind of object.
+type Source struct {
+	Kind  cluster.Kind `json:"kind"`
+	State report.Trust `json:"state"`
+	// AgeSeconds is nil where there is no data to have an age.
+	AgeSeconds *float64 `json:"age_seconds"`
+}
+
+// PriceSource is the state of one source of prices.
+type PriceSource struct {
+	Provider string     `json:"provider"`
+	Source   string     `json:"source"`
+	AsOf     *time.Time `json:"as_of"`
+	Problem  string     `json:"problem"`
+}
+
+// Finding is report.Finding.
+type Finding struct {
+	ID       string          `json:"id"`
+	Severity report.Severity `json:"severity"`
+	Alerts   []string        `json:"alerts"`
+	Title    string          `json:"title"`
+	Cause    string          `json:"cause"`
+	Waiting  string          `json:"waiting"`
+	Fixes    []Fix           `json:"fixes"`
+	Objects  []Object        `json:"objects"`
+	Nodes    []string        `json:"nodes"`
+	Since    *time.Time      `json:"since"`
+
+	Basis report.Basis `json:"price_basis"`
+	Price
+	LostUSD *float64 `json:"lost_usd"`
+}
+
+// Fix is drain.Fix.
+type Fix struct {
+	Summary string `json:"summary"`
+	Command string `json:"command"`
+}
+
+// Object is report.Object.
+type Object struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// Price is what some machines cost together.
+type Price struct {
+	// USDPerHour leaves out the Unpriced machines, and is nil if that is all of them.
+	USDPerHour *float64 `json:"usd_per_hour"`
+	Unpriced   int      `json:"unpriced"`
+}
+
+func priceOf(sum spend.Rate, priced, unpriced int) Price {
+	return Price{known(sum.USDPerHour(), priced > 0 || unpriced == 0), unpriced}
+}
+
+// Charge is what the requests of a namespace, or of a DaemonSet in it, cost.
+type Charge struct {
+	Namespace  string   `json:"namespace"`
+	DaemonSet  string   `json:"daemonset,omitempty"`
+	USDPerHour *float64 `json:"usd_per_hour"`
+}
+
+// builder holds what every part of a view must know.
+type builder struct {
+	*report.Report
+	drains                 *drain.Result
+	podsKnown, drainsKnown bool
+}
+
+func newBuilder(r *report.Report) *builder {
+	return &builder{r, r.CurrentDrains(), r.Knows(cluster.Pods), r.Knows(cluster.Pods, cluster.Budgets)}
+}
+
+// Of makes the view of a report.
+func Of(r *report.Report) *Report {
+	b := newBuilder(r)
+	v := &Report{Moment: b.moment(), Findings: findingsOf(r.Findings())}
+	if !r.Knows(cluster.Nodes) {
+		return v
+	}
+	v.Nodes = b.nodes()
+	v.Total, v.Pools, v.InstanceTypes = b.totals(v.Nodes)
+	if b.podsKnown && v.Total.USDPerHour != nil {
+		v.Namespaces, v.DaemonSets = chargesOf(r.Spend.Namespaces), chargesOf(r.Spend.DaemonSets)
+	}
+	if b.drainsKnown {
+		all := make([]int, len(r.Nodes))
+		for i := range all {
+			all[i] = i
+		}
+		v.Obstacles = b.obstacles(all...)
+	}
+	return v
+}
+
+// MomentOf makes only the part of the view that says whether to trust it.
+func MomentOf(r *report.Report) Moment { return (&builder{Report: r}).moment() }
+
+func (b *builder) moment() Moment {
+	m := Moment{At: b.At.UTC().Truncate(time.Second), currentAt: b.CurrentAt()}
+	m.Gaps = convert(b.Gaps(), func(g report.Gap) Gap { return Gap{g.Trust, g.Kinds, g.Summary, list(g.Problems)} })
+	m.Complete = len(m.Gaps) == 0
+	m.Sources = convert(b.Snapshot.Feeds, func(feed cluster.Feed) Source {
+		return Source{feed.Kind, b.Trust(feed), known(feed.Age(b.At).Round(time.Second).Seconds(), b.Knows(feed.Kind))}
+	})
+	m.Prices = []PriceSource{}
+	for _, s := range b.Prices {
+		m.Prices = append(m.Prices, PriceSource{s.Provider, string(s.Source), timeOf(s.AsOf), s.Problem})
+	}
+	return m
+}
+
+func findingsOf(findings []report.Finding) []Finding {
+	return convert(findings, func(f report.Finding) Finding {
+		return Finding{
+			ID: f.ID(), Severity: f.Severity, Alerts: f.Alerts, Title: f.Title, Cause: f.Cause, Waiting: f.Waiting,
+			Fixes: fixesOf(f.Fixes), Objects: convert(f.Objects, func(o report.Object) Object { return Object(o) }),
+			Nodes: list(f.Nodes), Since: timeOf(f.Since), Basis: f.Basis,
+			Price:   Price{known(f.Price.USDPerHour(), f.Priced > 0), f.Unpriced},
+			LostUSD: known(f.LostUSD, f.Priced > 0 && f.Basis == report.Wasted),
+		}
+	})
+}
+
+func fixesOf(fixes []drain.Fix) []Fix {
+	return convert(fixes, func(f drain.Fix) Fix { return Fix(f) })
+}
+
+func chargesOf(charges []spend.Charge) []Charge {
+	all := convert(charges, func(c spend.Charge) Charge { return Charge{c.Namespace, c.DaemonSet, new(c.Price.USDPerHour())} })
+	sortByPrice(all, func(c *Charge) *float64 { return c.USDPerHour })
+	return all
+}
+
+// sortByPrice puts the most expensive first and the unknown last, and otherwise keeps the order.
+func sortByPrice[T any](items []T, price func(*T) *float64) {
+	// Sorting indexes spares the moves of large items.
+	order, prices := make([]int, len(items)), make([]float64, len(items))
+	for i := range items {
+		order[i], prices[i] = i, -1
+		if p := price(&items[i]); p != nil {
+			prices[i] = *p
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(prices[b], prices[a]), cmp.Compare(a, b)) })
+	copy(items, convert(order, func(i int) T { return items[i] }))
+}
+
+// convert never returns nil, which would mean unknown.
+func convert[From, To any](from []From, f func(From) To) []To {
+	to := make([]To, len(from))
+	for i := range from {
+		to[i] = f(from[i])
+	}
+	return to
+}
+
+// list marks a slice as known, even if it is empty.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+func known[T any](value T, ok bool) *T {
+	if !ok {
+		return nil
+	}
+	return &value
+}
+
+func timeOf(t time.Time) *time.Time { return known(t.UTC().Truncate(time.Second), !t.IsZero()) }

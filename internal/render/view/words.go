@@ -1,0 +1,192 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+	"github.com/kube-headroom/kube-headroom/internal/spend"
+)
+
+// The words that the terminal and the page share.
+
+// Unknown stands for any value that is not known.
+const Unknown = "unknown"
+
+// TimeLayout is how a moment is written.
+const TimeLayout = "2006-01-02 15:04:05 MST"
+
+// hoursPerMonth is the clouds' own figure.
+const hoursPerMonth = 730
+
+// States lists the states of machines, from the most wasteful to the working.
+func States() []spend.State {
+	return []spend.State{spend.Unregistered, spend.Uninitialized, spend.Draining, spend.NotReady, spend.Empty, spend.Unknown, spend.Working}
+}
+
+// Label turns a fixed value such as not_ready into words.
+func Label[S ~string](value S) string { return strings.ReplaceAll(string(value), "_", " ") }
+
+// Named stands in for a pool or instance type that no label names.
+func Named(name string) string { return cmp.Or(name, "(none)") }
+
+// PerHour writes a price that may be unknown.
+func PerHour(usd *float64) string {
+	if usd == nil {
+		return Unknown
+	}
+	return text.PerHour(*usd)
+}
+
+// PerMonth writes what an hourly price adds up to.
+func PerMonth(usd *float64) string {
+	if usd == nil {
+		return Unknown
+	}
+	if month := *usd * hoursPerMonth; month >= 10 {
+		return "$" + text.Number(month, 0)
+	}
+	return text.USD(*usd * hoursPerMonth)
+}
+
+// Amount writes a quantity of a resource that may be unknown.
+func Amount(resource string, amount *float64) string {
+	if amount == nil {
+		return Unknown
+	}
+	return text.Quantity(resource, *amount)
+}
+
+// Hourly writes the price, marked as a lower bound if it leaves machines out.
+func (p Price) Hourly() string { return p.atLeast() + PerHour(p.USDPerHour) }
+
+// Monthly is Hourly for a month at this rate.
+func (p Price) Monthly() string { return p.atLeast() + PerMonth(p.USDPerHour) }
+
+func (p Price) atLeast() string {
+	if p.USDPerHour != nil && p.Unpriced > 0 {
+		return "≥"
+	}
+	return ""
+}
+
+// ShareOf writes which part of the price another is.
+func (p Price) ShareOf(part *float64) string {
+	if p.USDPerHour == nil || part == nil || *p.USDPerHour == 0 {
+		return "-"
+	}
+	return text.Percent(*part / *p.USDPerHour)
+}
+
+// Hourly writes the node's price.
+func (n *Node) Hourly() string {
+	if n.State == Virtual {
+		return "-"
+	}
+	return PerHour(n.USDPerHour)
+}
+
+// Name is the namespace, or the DaemonSet with its namespace.
+func (c Charge) Name() string { return strings.TrimSuffix(c.Namespace+"/"+c.DaemonSet, "/") }
+
+// Headline counts the findings by severity. It claims that nothing is wrong only if all is known.
+func (r *Report) Headline() string {
+	counts := map[report.Severity]int{}
+	for i := range r.Findings {
+		counts[r.Findings[i].Severity]++
+	}
+	var parts []string
+	for _, severity := range report.Severities() {
+		switch n := counts[severity]; {
+		case n == 0:
+		case severity == report.Warning:
+			parts = append(parts, text.Count(n, "warning"))
+		default:
+			parts = append(parts, text.Int(n)+" "+string(severity))
+		}
+	}
+	switch {
+	case len(parts) > 0:
+		return text.Count(len(r.Findings), "finding") + ": " + strings.Join(parts, ", ")
+	case r.Total == nil:
+		return "No findings, but the nodes are unknown"
+	case r.Complete:
+		return "No findings"
+	default:
+		return "No findings in what is known"
+	}
+}
+
+// Money says what a finding costs, or nothing if it has no price.
+func (f Finding) Money() string {
+	switch {
+	case f.Basis == "" || f.USDPerHour == nil && (f.Unpriced == 0 || f.Basis == report.Affected):
+		return ""
+	case f.USDPerHour == nil:
+		return "price unknown"
+	case f.LostUSD != nil:
+		return fmt.Sprintf("%s wasted, %s so far", f.Hourly(), text.USD(*f.LostUSD))
+	default:
+		return f.Hourly() + " " + Label(f.Basis)
+	}
+}
+
+// Requested writes the share of what pods may have that they have booked.
+func (s *Split) Requested() string {
+	switch {
+	case s == nil || s.Capacity <= s.Reserved:
+		return "-"
+	case s.Workload == nil:
+		return Unknown
+	default:
+		return text.Percent((*s.Workload + *s.DaemonSet) / (s.Capacity - s.Reserved))
+	}
+}
+
+// StateCounts writes how many machines are in each state.
+func (t Total) StateCounts() string { return t.countStates(States()) }
+
+// IdleCounts is StateCounts without the machines that work.
+func (t Total) IdleCounts() string {
+	return t.countStates(slices.DeleteFunc(States(), func(s spend.State) bool { return s == spend.Working }))
+}
+
+func (t Total) countStates(states []spend.State) string {
+	var parts []string
+	for _, state := range states {
+		if share, ok := t.States[state]; ok {
+			parts = append(parts, text.Int(share.Machines)+" "+Label(state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Verdict answers in a word or two whether the node would drain.
+func (d *Drain) Verdict() string {
+	switch {
+	case d == nil:
+		return "-"
+	case d.Blocked == nil:
+		return Unknown
+	case *d.Blocked:
+		return "blocked"
+	default:
+		return "yes"
+	}
+}
+
+// Describe names a source of prices and tells its age.
+func (m Moment) Describe(p PriceSource) string {
+	name := strings.TrimSpace(p.Provider + " " + p.Source)
+	switch {
+	case p.AsOf == nil:
+		return name + ", none loaded"
+	case p.AsOf.After(m.At):
+		return name + " of " + p.AsOf.Format("2006-01-02")
+	default:
+		return fmt.Sprintf("%s, %s old", name, text.Age(m.At.Sub(*p.AsOf)))
+	}
+}

@@ -1,0 +1,138 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/daemons"
+	"github.com/kube-headroom/kube-headroom/internal/drain"
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
+)
+
+func quantity(resource corev1.ResourceName, amount int64) string {
+	return text.Quantity(string(resource), cluster.BaseUnits(resource, amount))
+}
+
+// amountOf is "0.5 cores", "2 GiB of memory" or "3 pod slots".
+func amountOf(resource corev1.ResourceName, amount int64) string {
+	switch resource {
+	case corev1.ResourceCPU:
+		return quantity(resource, amount)
+	case corev1.ResourcePods:
+		return text.Count(int(amount), "pod slot")
+	default:
+		return quantity(resource, amount) + " of " + string(resource)
+	}
+}
+
+func amountsOf(r cluster.Resources) string {
+	var amounts []string
+	for resource, amount := range r.All() {
+		if amount > 0 && resource != corev1.ResourcePods {
+			amounts = append(amounts, amountOf(resource, amount))
+		}
+	}
+	return cmp.Or(text.List(amounts, 5), "no resources")
+}
+
+func daemonObject(name daemons.Name) Object {
+	return Object{"DaemonSet", name.Namespace, name.DaemonSet}
+}
+
+func editDaemonSet(summary string, set Object) drain.Fix {
+	return drain.Fix{Summary: summary, Command: kubectl("-n %s edit daemonset %s", set.Namespace, set.Name)}
+}
+
+func (f *finder) misfitPools() []Finding {
+	var findings []Finding
+	for _, pool := range f.Daemons.Pools {
+		if len(pool.Misfits) == 0 {
+			continue
+		}
+		finding := Finding{
+			Severity: Warning, Alerts: []string{"HeadroomNodePoolCannotFitDaemonSets"}, key: "misfit " + pool.Name,
+			Objects: poolObjects(pool.Name),
+			Title:   fmt.Sprintf("Pool %s cannot launch nodes: its DaemonSets fit on none", pool.Name),
+			Cause:   fmt.Sprintf("It allows %s, and Karpenter launches none that lacks room for the DaemonSets.", text.Count(pool.NoFit, "instance type")),
+		}
+		for _, m := range pool.Misfits {
+			set := daemonObject(m.Name)
+			finding.Objects = append(finding.Objects, set)
+			finding.Cause += fmt.Sprintf(" They need %s, but the best type, %s, has %s. DaemonSet %s asks for %s.",
+				amountOf(m.Resource, m.Needed), m.InstanceType, quantity(m.Resource, m.Available), set, quantity(m.Resource, m.Request))
+			finding.Fixes = append(finding.Fixes, enlarge(m.Resource),
+				editDaemonSet(fmt.Sprintf("Lower the %s request of %s, or keep it off this pool.", m.Resource, set), set))
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func enlarge(resource corev1.ResourceName) drain.Fix {
+	switch resource {
+	case corev1.ResourceEphemeralStorage:
+		return drain.Fix{Summary: "Give the nodes a larger disk in the pool's node class (blockDeviceMappings on AWS, osDiskSizeGB on Azure)."}
+	case corev1.ResourcePods:
+		return drain.Fix{Summary: "Raise the kubelet's maxPods, or allow larger instance types in the pool's requirements."}
+	default:
+		return drain.Fix{Summary: fmt.Sprintf("Allow instance types with more %s in the pool's requirements.", resource)}
+	}
+}
+
+func (f *finder) daemonShortfalls() []Finding {
+	type place struct {
+		daemons.Name
+		node string
+	}
+	waiting := map[place]time.Time{}
+	for _, pod := range f.Snapshot.Unbound {
+		if pod.IsDaemon() {
+			at := place{daemons.Name{Namespace: pod.Namespace, DaemonSet: pod.Owner.Name}, pod.Node}
+			waiting[at] = earliest(waiting[at], cmp.Or(pod.Unschedulable, pod.Created).Time())
+		}
+	}
+	type shortage struct {
+		nodes   []*Node
+		lacking cluster.Resources
+		since   time.Time
+	}
+	groups := map[daemons.Name]shortage{}
+	for _, s := range f.Daemons.Shortfalls {
+		since := waiting[place{s.Name, s.Node.Name}]
+		node, ok := f.Node(s.Node.Name)
+		if !ok || f.alone && node != &f.Nodes[f.scope[0]] || !f.lasted(since, f.limits.DaemonSetDoesNotFitFor) {
+			continue
+		}
+		g := groups[s.Name]
+		groups[s.Name] = shortage{append(g.nodes, node), g.lacking.Max(cluster.Resources{}.With(s.Resource, s.Lacking)), earliest(g.since, since)}
+	}
+
+	var findings []Finding
+	for name, g := range groups {
+		set, nodes := daemonObject(name), slices.Compact(g.nodes)
+		var lacks []string
+		for resource, amount := range g.lacking.All() {
+			if amount > 0 {
+				lacks = append(lacks, amountOf(resource, amount))
+			}
+		}
+		finding := Finding{
+			Severity: Warning, Alerts: []string{"HeadroomDaemonSetDoesNotFit"}, key: "shortfall " + set.String(),
+			Objects: []Object{set}, Since: g.since,
+			Title: fmt.Sprintf("DaemonSet %s has no room on %s", set, text.Count(len(nodes), "node")),
+			Cause: fmt.Sprintf("Its pod lacks %s%s. Autoscalers do not add room for a daemon pod.", text.Plural(len(nodes), "", "up to "), text.List(lacks, 5)),
+			Fixes: []drain.Fix{
+				editDaemonSet("Give it a higher priority class, so that its pod may displace others, or lower its requests.", set),
+				{Summary: "Move a pod off the node, or replace the node."},
+			},
+		}
+		finding.concern(Affected, nodes)
+		findings = append(findings, finding)
+	}
+	return findings
+}

@@ -1,0 +1,119 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kube-headroom/kube-headroom/internal/capacity"
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/drain"
+	"github.com/kube-headroom/kube-headroom/internal/render/text"
+)
+
+func systemOOMs(n *Node) capacity.Occurrences {
+	for _, events := range n.Usage.Events {
+		if events.Reason == "SystemOOM" {
+			return events
+		}
+	}
+	return capacity.Occurrences{}
+}
+
+func (f *finder) outOfMemory() []Finding {
+	var findings []Finding
+	for pool, nodes := range f.groupNodes(func(n *Node) (string, bool) { return n.Pool, systemOOMs(n).Count >= f.limits.NodeOutOfMemoryEvents }) {
+		finding := Finding{Severity: Warning, Alerts: []string{"HeadroomNodeOutOfMemory"}, key: "oom " + pool}
+		finding.concern(Affected, nodes)
+		finding.Objects = nodeObjects(finding.Nodes)
+		var (
+			events int
+			last   time.Time
+		)
+		for _, n := range nodes {
+			ooms := systemOOMs(n)
+			if events += ooms.Count; ooms.Last.After(last) {
+				last = ooms.Last
+			}
+		}
+		finding.Title = fmt.Sprintf("%s%s ran out of memory %s ago", subject(nodes), ofPool(pool), text.Age(f.Age(last)))
+		if len(nodes) == 1 && !nodes[0].Ready.True() {
+			finding.Title += ", and is not Ready"
+		}
+		finding.Cause, finding.Fixes = f.explainMemory(nodes)
+		finding.Cause = fmt.Sprintf("The kernel killed processes (%s). %s", text.Count(events, "SystemOOM event"), finding.Cause)
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func (f *finder) unprotectedMemory() []Finding {
+	groups := f.groupNodes(func(n *Node) (string, bool) {
+		return n.Pool, !n.Virtual && n.Usage.WithoutMemoryLimit > 0 && f.reservesLittle(n) && f.lasted(n.Created, f.limits.NodeMemoryUnprotectedFor)
+	})
+	var findings []Finding
+	for pool, nodes := range groups {
+		if f.alone && systemOOMs(nodes[0]).Count >= f.limits.NodeOutOfMemoryEvents {
+			continue // that finding has the same cause and fix
+		}
+		finding := Finding{Severity: Warning, Alerts: []string{"HeadroomNodeMemoryUnprotected"}, key: "unprotected " + pool, Objects: poolObjects(pool)}
+		finding.concern(Affected, nodes)
+		finding.Title = fmt.Sprintf("%s%s can be brought down by one pod's memory", subject(nodes), ofPool(pool))
+		finding.Cause, finding.Fixes = f.explainMemory(nodes)
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// reservesLittle is false for a node that reports no memory, whose reservation is unknown.
+func (f *finder) reservesLittle(n *Node) bool {
+	return n.Capacity.Memory > 0 && n.Reserved().Memory < f.limits.NodeMemoryUnprotectedReservedBytes
+}
+
+func (f *finder) explainMemory(nodes []*Node) (string, []drain.Fix) {
+	least := slices.MinFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Reserved().Memory, b.Reserved().Memory) })
+	reserves := text.Bytes(float64(least.Reserved().Memory)) + " is reserved for the system"
+	var fixes []drain.Fix
+	if f.reservesLittle(least) {
+		reserves = strings.Replace("only "+reserves, "only 0 B", "nothing", 1)
+		fixes = append(fixes, drain.Fix{Summary: "Reserve memory with the kubelet's kubeReserved and systemReserved, and raise evictionHard, so that it evicts before the kernel kills."})
+	}
+
+	owners, pods := unboundedOwners(nodes)
+	switch {
+	case !f.Knows(cluster.Pods):
+		return "The pods are unknown, and " + reserves + ".", append(fixes, drain.Fix{Summary: "Give every container a memory request and a limit."})
+	case pods == 0:
+		return fmt.Sprintf("Every pod has a memory limit, but on %s they add up to %s of %s, and %s.",
+				least.Name, text.Bytes(float64(least.Usage.Limits.Memory)), text.Bytes(float64(least.Allocatable.Memory)), reserves),
+			append(fixes, drain.Fix{Summary: "Bring memory requests close to the limits, so that the scheduler does not overfill the node."})
+	default:
+		return fmt.Sprintf("%s %s no memory limit (%s), and %s.", text.Count(pods, "pod"), text.Plural(pods, "has", "have"), text.List(owners, 3), reserves),
+			slices.Insert(fixes, 0, drain.Fix{Summary: "Give their containers a memory request and a limit, or set defaults with a LimitRange."})
+	}
+}
+
+// unboundedOwners names the workloads whose pods have no memory limit, those with most pods first.
+func unboundedOwners(nodes []*Node) (owners []string, pods int) {
+	byTraits, counts := map[*cluster.Traits]int{}, map[string]int{}
+	for _, n := range nodes {
+		for _, pod := range n.Pods {
+			switch {
+			case !pod.MemoryUnbounded:
+				continue
+			case pod.Owner.Kind == "" || pod.Mirror:
+				counts[pod.Namespace+"/"+pod.Name]++
+			default:
+				byTraits[pod.Traits]++
+			}
+			pods++
+		}
+	}
+	for traits, n := range byTraits {
+		counts[traits.Namespace+"/"+drain.Workload(traits).Name] += n
+	}
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }), pods
+}

@@ -1,0 +1,30 @@
+// Package reporttest makes reports for tests, at clustertest.Now and with the built-in prices.
+package reporttest
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/cluster/clustertest"
+	"github.com/kube-headroom/kube-headroom/internal/pricing"
+	"github.com/kube-headroom/kube-headroom/internal/report"
+)
+
+// Reporter reports on a source.
+func Reporter(t testing.TB, source report.Source) *report.Reporter {
+	clock, log := clocktesting.NewFakeClock(clustertest.Now()), slog.New(slog.DiscardHandler)
+	catalog, err := pricing.New(pricing.Config{}, clock, log)
+	require.NoError(t, err)
+	return report.NewReporter(source, catalog, report.Settings{}, clock, log)
+}
+
+// Of reports on one snapshot.
+func Of(t testing.TB, s *cluster.Snapshot) *report.Report { return Reporter(t, fixed{s}).Report() }
+
+type fixed struct{ snapshot *cluster.Snapshot }
+
+func (f fixed) Snapshot() *cluster.Snapshot { return f.snapshot }
