@@ -2,6 +2,7 @@ package collector
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"pgregory.net/rapid"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/cluster/clustertest"
@@ -91,5 +93,19 @@ func TestWhatCannotBeReadIsWithdrawnAndTheRestGoesOn(t *testing.T) {
 			assert.NotEmpty(t, scrape(t, s, prefix+name), "%s without %s", name, kind)
 		}
 		assert.Contains(t, scrape(t, s, "headroom_source_up"), fmt.Sprintf(`headroom_source_up{kind=%q} 0`, kind))
+	}
+}
+
+func TestNoScrapeHasADuplicateOrInvalidSample(t *testing.T) {
+	for seed := range 300 {
+		byKey := map[cluster.Key]runtime.Object{}
+		for _, object := range rapid.SliceOfN(clustertest.Objects(), 5, 40).Example(seed) {
+			if record, ok := cluster.NewConverter().Convert(object); ok {
+				byKey[record.Key()] = object
+			}
+		}
+		for _, line := range scrape(t, clustertest.Snapshot(slices.Collect(maps.Values(byKey))...), prefix) {
+			require.NotRegexp(t, ` (NaN|[+-]Inf|-\S+)$`, line, "seed %d", seed)
+		}
 	}
 }

@@ -36,14 +36,16 @@ func TestFaultsWithStreamedLists(t *testing.T) {
 	t.Parallel()
 	s := startFaultSite(t, true)
 	s.together(t, map[string]func(*testing.T){
-		"silent server":   s.testSilence,
-		"expired watch":   s.testExpiredWatch,
-		"cut first list":  s.testCutFirstList,
-		"quiet cluster":   s.testQuiet,
-		"rotated token":   s.testRotatedToken,
-		"permissions":     func(t *testing.T) { s.testPermissions(t, false) },
-		"re-created node": s.testRecreatedNode,
-		"web config":      s.testWebConfig,
+		"silent server":    s.testSilence,
+		"expired watch":    s.testExpiredWatch,
+		"cut first list":   s.testCutFirstList,
+		"quiet cluster":    s.testQuiet,
+		"rotated token":    s.testRotatedToken,
+		"permissions":      func(t *testing.T) { s.testPermissions(t, false) },
+		"re-created node":  s.testRecreatedNode,
+		"web config":       s.testWebConfig,
+		"empty watches":    s.testEmptyWatches,
+		"commands give up": s.testCommandsGiveUp,
 	})
 	t.Run("killed server", s.testKilledServer)
 }
@@ -57,6 +59,8 @@ func TestFaultsWithPagedLists(t *testing.T) {
 		"cut first list":         s.testCutFirstList,
 		"expired continue token": s.testExpiredContinueToken,
 		"throttling":             s.testThrottling,
+		"broken webhook":         s.testBrokenWebhook,
+		"forbidden discovery":    s.testForbiddenDiscovery,
 		"load":                   s.testLoad,
 		"permissions":            func(t *testing.T) { s.testPermissions(t, true) },
 	})
@@ -211,10 +215,7 @@ func (s *faultSite) testExpiredContinueToken(t *testing.T) {
 }
 
 func (s *faultSite) testThrottling(t *testing.T) {
-	throttle := func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		w.Header().Set("Retry-After", "1")
-		answerWithStatus(w, apierrors.NewTooManyRequests("Too many requests, please try again later.", 1))
-	}
+	throttle := refusing("", apierrors.NewTooManyRequests("Too many requests, please try again later.", 1))
 	p := startFaultProxy(t, s.Cluster)
 	p.inject(throttle)
 	e := s.launchBehind(t, p)

@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -154,4 +157,41 @@ func (g karpenterGeneration) test(t *testing.T) {
 	require.Zero(t, scrape.Value(t, "headroom_source_errors_total"))
 	require.Zero(t, e.Stop(t))
 	require.NotRegexp(t, `(?m)level=(WARN|ERROR)|^[WE]\d{4} `, e.Log())
+}
+
+func TestKarpenterClaimIsReadOnceAndDespiteAWrongField(t *testing.T) {
+	t.Parallel()
+	const claims = `headroom_nodes{nodepool="gpu",state="unregistered"}`
+	g := karpenterGeneration{"v1beta1", "NodeClaim", "nodeclaims", "karpenter.sh/nodepool", "", "False"}
+	c := harness.StartCluster(t, harness.ClusterOptions{})
+	c.InstallKarpenter(t, g.version)
+	c.Apply(t, g.claim("a", 1))
+	e := harness.StartExporter(t, "--kubeconfig="+c.Kubeconfig, "--source.check-interval=1s")
+	e.WaitFor(t, claims, 1)
+
+	t.Log("an upgrade adds a version, and later stops serving the old one")
+	patch := func(operation string) {
+		c.Kubectl(t, "patch", "crd", "nodeclaims.karpenter.sh", "--type=json", "-p", "["+operation+"]")
+	}
+	patch(`{op: copy, from: /spec/versions/0, path: /spec/versions/-},
+		{op: replace, path: /spec/versions/1/name, value: v1}, {op: replace, path: /spec/versions/1/storage, value: false}`)
+	program.Eventually(t, func() error {
+		served := harness.ParseSamples(t, c.Kubectl(t, "get", "--raw", "/metrics"))
+		if served.Select(t, `apiserver_request_total{resource="nodeclaims",version="v1",verb="WATCH"}`).Sum() < 2 {
+			return errors.New("the exporter does not watch v1")
+		}
+		return nil
+	})
+	require.InDelta(t, 1, e.Scrape(t).Value(t, claims), 0)
+	patch(`{op: replace, path: /spec/versions/0/served, value: false}`)
+
+	t.Log("a claim has a field of the wrong type")
+	g.version = "v1"
+	c.Apply(t, strings.Replace(g.claim("b", 1), "startupTaints: [", "startupTaints: 7\n  unheardOf: [", 1))
+	e.WaitFor(t, claims, 2)
+	time.Sleep(2 * time.Second) // for more reports, none of which may count it again
+	scrape := e.WaitFor(t, `headroom_invalid_objects{kind="nodeclaims"}`, 1)
+	require.InDelta(t, 1, scrape.Value(t, "headroom_source_errors_total"), 0)
+	require.Zero(t, scrape.Value(t, "headroom_failed_launches_total"))
+	require.Equal(t, 1, strings.Count(e.Log(), "spec.startupTaints"), e.Log())
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -30,7 +31,11 @@ func ParseSamples(t T, text string) Samples {
 // Select returns the samples that match a selector such as `name{label="value"}`. It knows only equality.
 func (s Samples) Select(t T, selector string) Samples {
 	t.Helper()
-	wanted := ParseSamples(t, selector+" 0\n")[0].Metric
+	name, labels, _ := strings.Cut(selector, "{")
+	wanted := ParseSamples(t, "sample{"+cmp.Or(labels, "}")+" 0\n")[0].Metric
+	if wanted[model.MetricNameLabel] = model.LabelValue(name); name == "" {
+		delete(wanted, model.MetricNameLabel)
+	}
 	return slices.DeleteFunc(slices.Clone(s), func(sample *model.Sample) bool {
 		for label, value := range wanted {
 			if sample.Metric[label] != value {

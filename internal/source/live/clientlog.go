@@ -18,7 +18,7 @@ func clientLogger(log *slog.Logger) logr.Logger {
 	return logr.FromSlogHandler(demoted{log.With("component", "client-go").Handler()})
 }
 
-// demoted turns client-go's lines into debug lines. Whatever in them matters, the journal says once and with a remedy.
+// demoted turns lines into debug lines. Whatever in client-go's matters, the journal says once and with a remedy.
 type demoted struct{ slog.Handler }
 
 func (d demoted) Enabled(ctx context.Context, level slog.Level) bool {

@@ -172,7 +172,7 @@ func (f *feed) fail(err error) {
 	case cause.refusal():
 		f.withdrawn = true
 	}
-	// One failure is a blip, or else ends a one-shot command with a message of its own.
+	// One failure is a blip.
 	if f.failures > 1 {
 		f.journal.begin(f.api.Kind, f.problem)
 	}

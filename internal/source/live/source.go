@@ -70,6 +70,9 @@ func New(config *rest.Config, converter *cluster.Converter, clock clock.WithTick
 	return s, nil
 }
 
+// Hush logs problems at debug level only, for a caller that tells of them itself. Call it before Run.
+func (s *Source) Hush() { s.journal.log = slog.New(demoted{s.log.Handler()}) }
+
 // Run follows the cluster, through any failure, until ctx ends.
 func (s *Source) Run(ctx context.Context) {
 	defer s.client.close()
@@ -191,12 +194,6 @@ func (s *Source) WaitForSync(ctx context.Context, progress func(objects int)) er
 		}
 		if !s.sleep(ctx, 20*time.Millisecond, nil) {
 			return fmt.Errorf("reading the cluster at %s: %w", s.client.host, context.Cause(ctx))
-		}
-	}
-	// The command may be over before a second refusal would be logged.
-	for _, f := range s.feeds {
-		if state := f.state(); state.withdrawn {
-			s.journal.begin(state.Kind, problem{state.cause, state.Problem})
 		}
 	}
 	return nil

@@ -159,6 +159,11 @@ func (s *session) wanted(event watch.Event) bool {
 // admit notes a departure, and reduces an unwanted event to its position.
 func (s *session) admit(event watch.Event) watch.Event {
 	if !s.wanted(event) {
+		if object, ok := event.Object.(*corev1.Event); ok && event.Type == watch.Modified {
+			// It may have been wanted before. The store can remove only what a record can be made of.
+			object.Reason = cluster.EventReasons()[0]
+			return watch.Event{Type: watch.Deleted, Object: object}
+		}
 		return watch.Event{Type: watch.Bookmark, Object: event.Object}
 	}
 	if event.Type == watch.Deleted && departs(s.api.Kind) {

@@ -1,4 +1,4 @@
-package live_test
+package clustertest
 
 import (
 	"fmt"
@@ -13,11 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"pgregory.net/rapid"
-
-	"github.com/kube-headroom/kube-headroom/internal/cluster/clustertest"
 )
 
-// generator draws objects from so few names that they replace and refer to each other.
+// Objects draws objects of every kind, sound and absurd, from so few names that they replace and refer to each other.
+func Objects() *rapid.Generator[runtime.Object] {
+	return rapid.Custom(func(t *rapid.T) runtime.Object { return generator{t}.object() })
+}
+
 type generator struct{ *rapid.T }
 
 func oneOf[V any](g generator, values ...V) V { return rapid.SampledFrom(values).Draw(g.T, "choice") }
@@ -28,7 +30,7 @@ func (g generator) app() string     { return oneOf(g, "web", "queue") }
 func (g generator) pool() string    { return oneOf(g, "general", "batch") }
 
 func (g generator) past() *metav1.Time {
-	return clustertest.Ago(oneOf(g, time.Minute, 20*time.Minute, 48*time.Hour, -time.Minute))
+	return Ago(oneOf(g, time.Minute, 20*time.Minute, 48*time.Hour, -time.Minute))
 }
 
 // providerID is a field that the API server does not validate, and protobuf carries any bytes.
@@ -45,12 +47,12 @@ func (g generator) object() runtime.Object {
 }
 
 func (g generator) newNode() runtime.Object {
-	return clustertest.Node(g.node(), func(n *corev1.Node) {
+	return Node(g.node(), func(n *corev1.Node) {
 		n.UID = types.UID(fmt.Sprint(n.Name, oneOf(g, 1, 2)))
 		n.CreationTimestamp, n.Spec.ProviderID, n.Spec.Unschedulable = *g.past(), g.providerID(), g.sometimes()
 		n.Labels[corev1.LabelInstanceTypeStable] = oneOf(g, "m6i.xlarge", "M6I.xlarge", "unheard-of", "")
 		if g.sometimes() {
-			n.Status.Capacity, n.Status.Allocatable = clustertest.List(g.resources()), clustertest.List(g.resources())
+			n.Status.Capacity, n.Status.Allocatable = List(g.resources()), List(g.resources())
 		}
 		if g.sometimes() {
 			delete(n.Labels, corev1.LabelTopologyRegion)
@@ -73,10 +75,10 @@ func (g generator) newNode() runtime.Object {
 }
 
 func (g generator) newPod() runtime.Object {
-	return clustertest.Pod(fmt.Sprint("pod-", oneOf(g, 1, 2, 3, 4)), oneOf(g, g.node(), g.node(), ""), g.resources(), func(p *corev1.Pod) {
+	return Pod(fmt.Sprint("pod-", oneOf(g, 1, 2, 3, 4)), oneOf(g, g.node(), g.node(), ""), g.resources(), func(p *corev1.Pod) {
 		p.Namespace, p.Labels["app"] = oneOf(g, "shop", "shop", "ops"), g.app()
 		p.Status.Phase = oneOf(g, corev1.PodRunning, corev1.PodRunning, corev1.PodPending, corev1.PodSucceeded)
-		clustertest.OwnedBy(oneOf(g, "ReplicaSet", "DaemonSet"), oneOf(g, g.app(), g.app(), "\xff", "\xfe"))(p)
+		OwnedBy(oneOf(g, "ReplicaSet", "DaemonSet"), oneOf(g, g.app(), g.app(), "\xff", "\xfe"))(p)
 		if p.Spec.NodeName == "" {
 			p.Status.Conditions = []corev1.PodCondition{{
 				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, LastTransitionTime: *g.past(),
@@ -112,18 +114,23 @@ func (g generator) newBudget() runtime.Object {
 func (g generator) newDaemonSet() runtime.Object {
 	return &appsv1.DaemonSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: g.app()},
-		Spec:       appsv1.DaemonSetSpec{Template: corev1.PodTemplateSpec{Spec: clustertest.Pod("", "", g.resources()).Spec}},
+		Spec:       appsv1.DaemonSetSpec{Template: corev1.PodTemplateSpec{Spec: Pod("", "", g.resources()).Spec}},
 	}
 }
 
 func (g generator) newEvent() runtime.Object {
-	return nodeEvent(oneOf(g, "1", "2", "3"), g.node(), oneOf(g, "SystemOOM", "NodeNotReady", "DisruptionBlocked"))
+	return &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: "default", Name: oneOf(g, "1", "2", "3")},
+		InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: g.node()},
+		Reason:         oneOf(g, "SystemOOM", "NodeNotReady", "DisruptionBlocked"), LastTimestamp: *g.past(),
+	}
 }
 
 func (g generator) newClaim() runtime.Object {
-	c := claim(oneOf(g, "x", "y"), map[string]any{
+	c := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim", "status": map[string]any{
 		"providerID": oneOf[any](g, "aws:///us-west-2b/i-1", "aws:///us-west-2b/i-9", "", true), "nodeName": oneOf(g, g.node(), ""),
-	})
+	}}}
+	c.SetName(oneOf(g, "x", "y"))
 	c.SetCreationTimestamp(*g.past())
 	c.SetLabels(map[string]string{"karpenter.sh/nodepool": g.pool(), corev1.LabelInstanceTypeStable: "m6i.xlarge"})
 	return c
