@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"slices"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/expfmt"
@@ -19,6 +20,8 @@ func metricsCommand(app *kingpin.Application) command {
 		if err != nil {
 			return err
 		}
+		// To the metrics, a kind that saved files lack is empty.
+		logGaps(p, slices.DeleteFunc(r.Gaps(), func(g report.Gap) bool { return g.Trust == report.Omitted }))
 		families, err := collector.New(func() *report.Report { return r }, nil).Gather()
 		if err != nil {
 			return err

@@ -40,10 +40,7 @@ func reportCommand(app *kingpin.Application) command {
 		case "json":
 			return view.WriteJSON(p.stdout, v, true)
 		case "csv":
-			// A sheet has no place for them.
-			for _, gap := range v.Gaps {
-				p.log.Warn(gap.Summary)
-			}
+			logGaps(p, r.Gaps())
 			return sheet.Write(p.stdout, v, sections)
 		default:
 			return terminal.WriteReport(text.NewPrinter(p.stdout, p.getenv), v, sections, *output == "wide")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -128,13 +129,14 @@ func (f *sourceFlags) source(p *process, settings *report.Settings) (report.Sour
 	}
 }
 
-// report reads the cluster once.
+// report reads the cluster once. It is for the caller to tell of the report's gaps.
 func (f *sourceFlags) report(ctx context.Context, p *process) (*report.Report, error) {
 	line, err := f.open(p)
 	if err != nil {
 		return nil, err
 	}
 	if line.live != nil {
+		line.live.Hush()
 		ctx, stop := context.WithCancel(ctx)
 		stopped := make(chan struct{})
 		go func() {
@@ -161,4 +163,11 @@ func (f *sourceFlags) report(ctx context.Context, p *process) (*report.Report, e
 		p.log.Warn("Live prices are missing; using the next source", "err", err)
 	}
 	return line.Fresh(), ctx.Err()
+}
+
+// logGaps is for outputs that have no place for them.
+func logGaps(p *process, gaps []report.Gap) {
+	for _, gap := range gaps {
+		p.log.Warn(strings.Join(append([]string{gap.Summary}, gap.Problems...), " "))
+	}
 }

@@ -94,6 +94,7 @@ func TestTrigger(t *testing.T) {
 		"its taint with words": {objects{node(tainted("ToBeDeletedByClusterAutoscaler", "true"))}, drain.ClusterAutoscaler, never},
 		"chosen":               {objects{node(karpenters, chosen)}, drain.KarpenterPending, never},
 		"chosen by v1beta1":    {objects{node(karpenters, tainted("karpenter.sh/disruption", "disrupting"))}, drain.KarpenterPending, never},
+		"chosen, by its claim": {objects{node(karpenters, chosen), claim("DisruptionReason:True")}, drain.KarpenterPending, 4 * time.Hour},
 		"karpenter":            {objects{node(karpenters, chosen, deleted)}, drain.Karpenter, time.Hour},
 		"earliest signal":      {objects{node(provisioned, cordoned, deleted)}, drain.Karpenter, 2 * time.Hour},
 		"claim goes first":     {objects{node(karpenters), claimDeleted}, drain.Karpenter, 90 * time.Minute},

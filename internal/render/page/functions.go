@@ -2,6 +2,7 @@ package page
 
 import (
 	"html/template"
+	"regexp"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 // functions returns plain strings and data, never markup, so the templates escape all of it.
 func functions() template.FuncMap {
+	count := regexp.MustCompile(`(\d) `)
 	return template.FuncMap{
 		"amount":   view.Amount,
 		"named":    view.Named,
@@ -29,6 +31,8 @@ func functions() template.FuncMap {
 		"seconds":  func(s float64) string { return text.Age(time.Duration(s) * time.Second) },
 		"few":      func(names []string) excerpt[string] { return first(names, 5, false) },
 		"prose":    prose,
+		// A line should not break between a count and its noun.
+		"glue": func(s string) string { return count.ReplaceAllString(s, "$1\u00a0") },
 
 		"stateClass": stateClass,
 		"usesBar":    usesBar,
