@@ -227,7 +227,7 @@ func explainOverlap(budgets []*Budget) Explanation {
 	}
 	spare, kept := budgets[0], budgets[1]
 	if spare.outranks(kept) {
-		spare, kept = kept, spare
+		spare = kept
 	}
 	if spare.covered() {
 		e.Fixes = append(e.Fixes, Fix{

@@ -21,7 +21,7 @@ func Clean(s string) string {
 		switch {
 		case r == '\n' || r == '\r' || r == '\t':
 			b.WriteByte(' ')
-		case size == 1 && !(r < utf8.RuneSelf && unicode.IsGraphic(r)):
+		case size == 1 && (r >= utf8.RuneSelf || !unicode.IsGraphic(r)):
 			fmt.Fprintf(&b, `\x%02x`, s[0])
 		case unicode.IsGraphic(r):
 			b.WriteRune(r)
