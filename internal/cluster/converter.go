@@ -2,9 +2,6 @@ package cluster
 
 import (
 	"hash/maphash"
-	"maps"
-	"reflect"
-	"sync"
 	"weak"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -19,14 +16,16 @@ import (
 type Converter struct {
 	poolLabels []string
 	traits     traitsTable
+	nodeNames  nameTable
 }
 
 // NewConverter returns a Converter that names a node's pool by poolLabels before the platforms' own labels.
 func NewConverter(poolLabels ...string) *Converter {
-	return &Converter{poolLabels: poolLabels, traits: traitsTable{
-		seed:  maphash.MakeSeed(),
-		known: map[uint64]weak.Pointer[Traits]{},
-	}}
+	return &Converter{
+		poolLabels: poolLabels,
+		traits:     traitsTable{seed: maphash.MakeSeed(), known: map[uint64]weak.Pointer[Traits]{}},
+		nodeNames:  nameTable{known: map[string]string{}},
+	}
 }
 
 // Convert takes a typed object of a built-in kind, or an unstructured one of
@@ -67,34 +66,4 @@ func (c *Converter) custom(object *unstructured.Unstructured) (Record, bool) {
 		}
 	}
 	return nil, false
-}
-
-// traitsTable gives equal Traits one address for as long as a pod uses it.
-type traitsTable struct {
-	mu      sync.Mutex
-	seed    maphash.Seed
-	known   map[uint64]weak.Pointer[Traits]
-	sweepAt int
-}
-
-func (t *traitsTable) share(traits *Traits) *Traits {
-	// The hash covers the fields in which pods usually differ. A collision costs only some sharing.
-	hash := maphash.Comparable(t.seed, struct {
-		namespace, owner string
-		labels           Labels
-		cpu, memory      int64
-		finalizers       int
-	}{traits.Namespace, traits.Owner.Name, traits.Labels, traits.Requests.MilliCPU, traits.Requests.Memory, len(traits.Finalizers)})
-
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if known := t.known[hash].Value(); known != nil && reflect.DeepEqual(known, traits) {
-		return known
-	}
-	if len(t.known) >= t.sweepAt {
-		maps.DeleteFunc(t.known, func(_ uint64, p weak.Pointer[Traits]) bool { return p.Value() == nil })
-		t.sweepAt = 2*len(t.known) + 1024
-	}
-	t.known[hash] = weak.Make(traits)
-	return traits
 }

@@ -46,7 +46,7 @@ func (n *Node) Reserved() Resources { return n.Capacity.Beyond(n.Allocatable) }
 // Node converts a node.
 func (c *Converter) Node(node *corev1.Node) *Node {
 	n := &Node{
-		Name:              node.Name,
+		Name:              c.nodeNames.share(node.Name),
 		UID:               string(node.UID),
 		Instance:          c.instanceOf(node.Spec.ProviderID, node.Labels, node.Annotations),
 		Labels:            NewLabels(node.Labels),

@@ -94,7 +94,7 @@ func (c *Converter) Pod(pod *corev1.Pod) *Pod {
 	p := &Pod{
 		Traits:  c.traits.share(traitsOf(pod)),
 		Name:    pod.Name,
-		Node:    pod.Spec.NodeName,
+		Node:    c.nodeNames.share(pod.Spec.NodeName),
 		Bound:   pod.Spec.NodeName != "",
 		Created: stampOf(&pod.CreationTimestamp),
 		Started: stampOf(pod.Status.StartTime),

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net"
+	"net/http"
 	"path"
 	"time"
 
@@ -55,6 +56,7 @@ func newClient(config *rest.Config) (*client, error) {
 		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(config.BearerTokenFile)))
 		config.BearerToken, config.BearerTokenFile = "", ""
 	}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return readingAhead{next} })
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
@@ -64,7 +66,7 @@ func newClient(config *rest.Config) (*client, error) {
 	if c.custom, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), httpClient); err != nil {
 		return nil, err
 	}
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.NegotiatedSerializer = siftingPods{serializer.NewCodecFactory(scheme).WithoutConversion(), podSieve()}
 	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	c.builtIn, err = rest.UnversionedRESTClientForConfigAndClient(config, httpClient)
 	return c, err

@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"hash/maphash"
+	"maps"
+	"reflect"
+	"sync"
+	"weak"
+)
+
+// traitsTable gives equal Traits one address for as long as a pod uses it.
+type traitsTable struct {
+	mu      sync.Mutex
+	seed    maphash.Seed
+	known   map[uint64]weak.Pointer[Traits]
+	sweepAt int
+}
+
+func (t *traitsTable) share(traits *Traits) *Traits {
+	// The hash covers the fields in which pods usually differ. A collision costs only some sharing.
+	hash := maphash.Comparable(t.seed, struct {
+		namespace, owner string
+		labels           Labels
+		cpu, memory      int64
+		finalizers       int
+	}{traits.Namespace, traits.Owner.Name, traits.Labels, traits.Requests.MilliCPU, traits.Requests.Memory, len(traits.Finalizers)})
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if known := t.known[hash].Value(); known != nil && reflect.DeepEqual(known, traits) {
+		return known
+	}
+	if len(t.known) >= t.sweepAt {
+		maps.DeleteFunc(t.known, func(_ uint64, p weak.Pointer[Traits]) bool { return p.Value() == nil })
+		t.sweepAt = 2*len(t.known) + 1024
+	}
+	t.known[hash] = weak.Make(traits)
+	return traits
+}
+
+// nameTable lets the pods of a node share its name, which saves memory, and a cache miss for each pod in each snapshot.
+type nameTable struct {
+	mu    sync.Mutex
+	known map[string]string
+}
+
+// maxNames is twice the nodes of the largest cluster. The table then starts afresh, to forget those that have gone.
+const maxNames = 10_000
+
+func (t *nameTable) share(name string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if known, ok := t.known[name]; ok {
+		return known
+	}
+	if len(t.known) >= maxNames {
+		clear(t.known)
+	}
+	t.known[name] = name
+	return name
+}
