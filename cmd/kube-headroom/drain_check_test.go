@@ -73,7 +73,11 @@ func TestDrainCheckClaimsNoMoreThanTheFilesTell(t *testing.T) {
 		"blocked regardless":  {node + stuck, "", exitNo, []string{"stuck_terminating", "hold no PodDisruptionBudgets"}},
 		"none on purpose":     {node + pod, "--assume-no-pdbs", 0, []string{"Drainable as far as known", "assumed to have none"}},
 		"some pods left out":  {node + pod + fmt.Sprintf(drainBudget, "b", 2), "", exitNo, []string{"lack pods that PDB shop/b counts"}},
-		"an empty pool":       {node + pod + fmt.Sprintf(drainBudget, "b", 1) + emptyPool, "--nodepool spare", 0, []string{"no nodes to drain"}},
+		"pods that nothing replaces": {
+			node + pod + fmt.Sprintf(drainPod, "q", "a") + strings.Replace(fmt.Sprintf(drainBudget, "b", 1), "Allowed: 0", "Allowed: 1", 1),
+			"", 0, []string{"Drainable as far as known", "will close midway"},
+		},
+		"an empty pool": {node + pod + fmt.Sprintf(drainBudget, "b", 1) + emptyPool, "--nodepool spare", 0, []string{"no nodes to drain"}},
 	} {
 		status, stdout, stderr := invoke(t, tc.stdin, strings.Fields("drain-check --from - --at 2026-01-10T12:00:00Z "+tc.args)...)
 		assert.Equal(t, tc.status, status, name)

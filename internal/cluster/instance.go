@@ -64,7 +64,7 @@ func (c *Converter) instanceOf(providerID string, labels, annotations map[string
 		GPUSharing:      count("cloud.google.com/gke-max-shared-clients-per-gpu", "nvidia.com/gpu.replicas"),
 		PriceAnnotation: annotations["kube-headroom/usd-per-hour"],
 	}
-	i.Region = cmp.Or(i.Region, regionOf(i.Provider, i.Zone))
+	i.Region = cmp.Or(i.Region, RegionOf(i.Provider, i.Zone))
 	i.Pool = cmp.Or(
 		first(c.poolLabels...),
 		i.KarpenterPool,
@@ -110,8 +110,8 @@ func zoneOf(providerID string) string {
 	return ""
 }
 
-// regionOf cuts the region from zones such as us-west-2b, us-central1-a and eastus-1.
-func regionOf(provider, zone string) string {
+// RegionOf cuts the region from zones such as us-west-2b, us-central1-a and eastus-1.
+func RegionOf(provider, zone string) string {
 	switch provider {
 	case "aws":
 		// A Local Zone (us-west-2-lax-1a) has more parts, and prices of its own.

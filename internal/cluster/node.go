@@ -8,7 +8,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const doNotDisruptAnnotation = "karpenter.sh/do-not-disrupt"
+// Karpenter's annotation for pods and nodes, and the two that it replaced.
+const (
+	DoNotDisrupt     = "karpenter.sh/do-not-disrupt"
+	DoNotEvict       = "karpenter.sh/do-not-evict"
+	DoNotConsolidate = "karpenter.sh/do-not-consolidate"
+)
 
 // Node is what is kept of a node.
 type Node struct {
@@ -29,8 +34,8 @@ type Node struct {
 	Initialized bool
 	// Virtual nodes (virtual-kubelet, Fargate) are no machines, and their capacity is nominal.
 	Virtual bool
-	// DoNotDisrupt is Karpenter's annotation, or its older do-not-consolidate.
-	DoNotDisrupt bool
+	// Protection is the annotation DoNotDisrupt or DoNotConsolidate, if one is set.
+	Protection string
 	// ScaleDownDisabled is the cluster autoscaler's annotation.
 	ScaleDownDisabled bool
 	// RebootStarted is when kured began to drain the node.
@@ -59,10 +64,14 @@ func (c *Converter) Node(node *corev1.Node) *Node {
 		Cordoned:          node.Spec.Unschedulable,
 		Initialized:       node.Labels["karpenter.sh/initialized"] == "true",
 		Virtual:           isVirtual(node),
-		DoNotDisrupt:      node.Annotations[doNotDisruptAnnotation] == "true" || node.Annotations["karpenter.sh/do-not-consolidate"] == "true",
 		ScaleDownDisabled: node.Annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "true",
 	}
 	n.Karpenter = n.KarpenterPool != ""
+	for _, key := range [...]string{DoNotConsolidate, DoNotDisrupt} {
+		if node.Annotations[key] == "true" {
+			n.Protection = key
+		}
+	}
 	if len(node.Status.Allocatable) == 0 {
 		n.Allocatable = n.Capacity // as the API server defaults it
 	}

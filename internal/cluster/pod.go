@@ -41,12 +41,14 @@ type Traits struct {
 	// GraceSeconds is the grace period of the deletion under way, or else the spec's.
 	GraceSeconds int64
 
-	// DoNotDisrupt is the raw value of Karpenter's annotation; its older do-not-evict reads as "true".
+	// DoNotDisrupt is the raw value of Karpenter's annotation, or "true" for DoNotEvict.
 	DoNotDisrupt string
 	// SafeToEvict is the raw value of the cluster autoscaler's annotation.
 	SafeToEvict string
 
-	Mirror bool
+	// DoNotEvict means that the pod has that older annotation instead.
+	DoNotEvict bool
+	Mirror     bool
 	// Critical pods have a system priority class, and are the last that Karpenter evicts.
 	Critical bool
 	// MemoryUnbounded means that a container which keeps running has no memory limit, and nor has the pod.
@@ -136,13 +138,13 @@ func traitsOf(pod *corev1.Pod) *Traits {
 		Tolerations:     pod.Spec.Tolerations,
 		Finalizers:      pod.Finalizers,
 		GraceSeconds:    ptr.Deref(pod.DeletionGracePeriodSeconds, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)),
-		DoNotDisrupt:    pod.Annotations[doNotDisruptAnnotation],
+		DoNotDisrupt:    pod.Annotations[DoNotDisrupt],
 		SafeToEvict:     pod.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"],
 		Critical:        pod.Spec.PriorityClassName == "system-cluster-critical" || pod.Spec.PriorityClassName == "system-node-critical",
 		MemoryUnbounded: memoryUnbounded(&pod.Spec),
 	}
-	if t.DoNotDisrupt == "" && pod.Annotations["karpenter.sh/do-not-evict"] == "true" {
-		t.DoNotDisrupt = "true"
+	if t.DoNotDisrupt == "" && pod.Annotations[DoNotEvict] == "true" {
+		t.DoNotDisrupt, t.DoNotEvict = "true", true
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		t.Owner = Owner{Kind: owner.Kind, Name: owner.Name}

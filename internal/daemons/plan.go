@@ -3,6 +3,7 @@ package daemons
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -164,6 +165,18 @@ func (p *plan) requirements() byLabel {
 	default:
 		byDefault(corev1.LabelOSStable, "linux")
 		byDefault(corev1.LabelOSStable, "windows")
+	}
+
+	var regions []string
+	for _, r := range required[corev1.LabelTopologyZone] {
+		for _, zone := range r.Values {
+			if r.Operator == corev1.NodeSelectorOpIn {
+				regions = append(regions, cluster.RegionOf(p.provider, zone))
+			}
+		}
+	}
+	if len(regions) > 0 && !slices.Contains(regions, "") {
+		byDefault(corev1.LabelTopologyRegion, regions...)
 	}
 
 	open := []string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion}

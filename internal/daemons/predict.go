@@ -26,9 +26,9 @@ func predict(p *plan, r *roster, c *catalog) Pool {
 		loads    [][]load
 		complete bool
 	}
-	result := Pool{Name: p.pool.Name}
+	result := Pool{Name: p.pool.Name, DiskUnknown: p.class != nil && p.class.DiskUnknown}
 	required := p.requirements()
-	bySignature := map[string]variants{}
+	bySignature, mostDisk := map[string]variants{}, int64(0)
 	variantsOf := func(m *machine) variants {
 		signature := r.signature(m)
 		v, ok := bySignature[signature]
@@ -37,6 +37,11 @@ func predict(p *plan, r *roster, c *catalog) Pool {
 			bySignature[signature] = v
 			for _, l := range slices.Concat(v.loads...) {
 				result.Predicted = result.Predicted.Max(l.total)
+				for _, d := range l.daemons {
+					if d.requests.Storage > mostDisk {
+						mostDisk, result.DiskUser = d.requests.Storage, Name{d.set.Namespace, d.set.Name}
+					}
+				}
 			}
 		}
 		return v

@@ -310,3 +310,11 @@ func TestUnreadablePoolIsLeftOut(t *testing.T) {
 		assert.Len(t, s.Flaws, 1, requirements)
 	}
 }
+
+func TestAPoolsZonesTellItsRegion(t *testing.T) {
+	pool := predictor(t)(nodePool(t, m5Large+"; zone In us-east-1a"), ec2Class(t, ""),
+		daemonSet(t, "near", "cpu=100m ephemeral-storage=1Gi", "topology.kubernetes.io/region In us-east-1"),
+		daemonSet(t, "far", "cpu=1 ephemeral-storage=2Gi", "topology.kubernetes.io/region In eu-west-1"))
+	assert.EqualValues(t, 100, pool.Predicted.MilliCPU)
+	assert.Equal(t, "near", pool.DiskUser.DaemonSet)
+}

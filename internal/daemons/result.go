@@ -41,8 +41,12 @@ type Pool struct {
 	Name string
 	// Predicted is the most of each resource that any one node would carry.
 	Predicted cluster.Resources
+	// DiskUser has the largest request for ephemeral storage in that prediction. It is zero if there is none.
+	DiskUser Name
 	// Fit, NoFit and Unknown count the allowed instance types by whether their daemons have room.
 	Fit, NoFit, Unknown int
+	// DiskUnknown means that the pool's node class does not tell the size of the disk.
+	DiskUnknown bool
 	// Misfits is set when no type fits and none is unknown. It has one entry for each resource that is short.
 	Misfits []Misfit
 }

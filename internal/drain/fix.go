@@ -66,10 +66,7 @@ func (d diagnosis) enough(unready int) (int, bool) {
 
 // openings are the changes after which a budget that can never allow an eviction does, with its pods Ready.
 func (d diagnosis) openings() []Fix {
-	proviso := ""
-	if d.Unready+d.Unscheduled > 0 {
-		proviso = " It opens once its pods are Ready."
-	}
+	proviso := d.proviso()
 	keep := d.owners.pods() - 1
 	loosen := d.set(minAvailable, keep, caveat(keep))
 	if d.followsReplicas() {
@@ -89,11 +86,30 @@ func (d diagnosis) openings() []Fix {
 	return []Fix{scale, loosen}
 }
 
+// proviso ends a fix that mends the budget, if that alone will not get its pods out.
+func (d diagnosis) proviso() string {
+	switch {
+	case d.Unready+d.Unscheduled > 0 || d.followsReplicas() && d.owners.pods() < d.replicas():
+		return " It opens once all its pods are Ready."
+	case d.owners.pods() > 1 && slices.ContainsFunc(d.owners, func(s share) bool { return s.Kind == "" }):
+		return " That lets one pod go: nothing replaces a pod that has no owner, so create it anew before the next."
+	default:
+		return ""
+	}
+}
+
+// canGrow reports whether another replica is likely to become Ready. It is not while some wait
+// for a node or for their creation, or behind a StatefulSet's unready pod.
+func (d diagnosis) canGrow() bool {
+	ordered := slices.ContainsFunc(d.owners, func(s share) bool { return s.Kind == "StatefulSet" })
+	return d.Unscheduled == 0 && d.owners.pods() >= d.replicas() && (!ordered || d.Unready == 0)
+}
+
 // reliefs are the changes that open an exhausted budget although its unready pods stay so.
 func (d diagnosis) reliefs() []Fix {
 	var fixes []Fix
 	healthy := int(d.Healthy)
-	if n, ok := d.enough(max(0, d.replicas()-healthy)); ok && n <= 2*d.replicas() {
+	if n, ok := d.enough(max(0, d.replicas()-healthy)); ok && n <= 2*d.replicas() && d.canGrow() {
 		fixes = append(fixes, d.scale(n))
 	}
 	if healthy > 1 { // otherwise it would take the last pod that works

@@ -154,9 +154,9 @@ func (in *inspection) finish() {
 	for _, pod := range in.host.Lingering {
 		in.terminating(pod)
 	}
-	if in.managed && in.host.DoNotDisrupt {
+	if in.managed && in.host.Protection != "" {
 		in.block(Blocker{Reason: DoNotDisrupt}, false)
-		if in.drifted { // not even a terminationGracePeriod overrides it
+		if in.drifted && in.host.Protection == cluster.DoNotDisrupt { // not even a terminationGracePeriod overrides it
 			in.Pins = append(in.Pins, Blocker{Reason: DoNotDisrupt})
 		}
 	}

@@ -70,12 +70,12 @@ type cause struct {
 
 func (r *Result) causeOf(h Hold) cause {
 	if h.Pod == nil {
-		return cause{reason: h.Reason}
+		return cause{reason: h.Reason, detail: r.snapshot.Hosts[h.Node].Protection}
 	}
 	c := cause{reason: h.Reason, namespace: h.Pod.Namespace}
 	switch h.Reason {
 	case DoNotDisrupt:
-		c.workload, c.detail = Workload(h.Pod.Traits), h.Pod.DoNotDisrupt
+		c.workload, c.detail = Workload(h.Pod.Traits), fmt.Sprint(h.Pod.DoNotDisrupt, h.Pod.DoNotEvict)
 	case StuckTerminating:
 		c.workload = Workload(h.Pod.Traits)
 		c.detail = fmt.Sprint(h.Pod.Finalizers, awaitsKubelet(h.Pod), r.snapshot.Hosts[h.Node].Ready.True())
@@ -122,35 +122,44 @@ func (r *Result) explain(holds []Hold) Explanation {
 }
 
 func (r *Result) explainNodeAnnotation(holds []Hold) Explanation {
+	key, purpose := r.snapshot.Hosts[holds[0].Node].Protection, "consolidate or replace"
+	if key == cluster.DoNotConsolidate {
+		purpose = "consolidate"
+	}
 	return Explanation{
-		Cause: text.Plural(len(holds), "The node is", "The nodes are") +
-			" annotated karpenter.sh/do-not-disrupt, so Karpenter does not begin a drain to consolidate or replace " +
-			text.Plural(len(holds), "it", "them") + ". kubectl drain disregards that.",
+		Cause: fmt.Sprintf("%s annotated %s, so Karpenter does not begin a drain to %s %s. %s",
+			text.Plural(len(holds), "The node is", "The nodes are"), key, purpose, text.Plural(len(holds), "it", "them"), whoDisregards(key)),
 		WaitingHelps: No,
 		Waiting:      "Waiting does not help: the annotation does not expire.",
-		Fixes: []Fix{r.fixEach(holds, "Remove the annotation, once whoever set it agrees.",
-			"annotate", "karpenter.sh/do-not-disrupt-", "karpenter.sh/do-not-consolidate-")},
+		Fixes:        []Fix{r.fixEach(holds, "Remove the annotation, once whoever set it agrees.", "annotate", key+"-")},
 	}
 }
 
+// whoDisregards names Karpenter too, since the cluster does not tell its version.
+func whoDisregards(annotation string) string {
+	if annotation == cluster.DoNotDisrupt {
+		return "kubectl drain disregards that."
+	}
+	return "kubectl drain disregards that, and so does Karpenter from 1.0 on."
+}
+
 func (r *Result) explainPodAnnotation(holds []Hold) Explanation {
-	pod := holds[0].Pod
+	pod, key := holds[0].Pod, cluster.DoNotDisrupt
+	if pod.DoNotEvict {
+		key = cluster.DoNotEvict
+	}
 	e := Explanation{
-		Cause: fmt.Sprintf("%s annotated karpenter.sh/do-not-disrupt: %q, so Karpenter neither begins a drain nor evicts %s. kubectl drain disregards that.",
-			subject(holds, "is", "are"), pod.DoNotDisrupt, text.Plural(len(holds), "it", "them")),
+		Cause: fmt.Sprintf("%s annotated %s: %q, so Karpenter neither begins a drain nor evicts %s. %s",
+			subject(holds, "is", "are"), key, pod.DoNotDisrupt, text.Plural(len(holds), "it", "them"), whoDisregards(key)),
 		WaitingHelps: No,
 		Waiting:      "Waiting does not help: the annotation holds for as long as the pod runs.",
 	}
-	removals := []string{"karpenter.sh/do-not-disrupt-"}
 	if pod.DoNotDisrupt != "true" {
 		e.WaitingHelps, e.Waiting = Maybe, "Waiting helps only once the pod has started, since the duration counts from then."
-	} else {
-		removals = append(removals, "karpenter.sh/do-not-evict-") // the record does not tell which name it was
-		if pod.Owner.Kind == "Job" || pod.Owner.Kind == "" {
-			e.WaitingHelps, e.Waiting = Maybe, "Waiting helps if the pod finishes by itself."
-		}
+	} else if pod.Owner.Kind == "Job" || pod.Owner.Kind == "" {
+		e.WaitingHelps, e.Waiting = Maybe, "Waiting helps if the pod finishes by itself."
 	}
-	e.Fixes = []Fix{r.fixEach(holds, "Remove the annotation, once the work can be interrupted.", "annotate", removals...)}
+	e.Fixes = []Fix{r.fixEach(holds, "Remove the annotation, once the work can be interrupted.", "annotate", key+"-")}
 	return e
 }
 

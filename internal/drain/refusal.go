@@ -197,7 +197,9 @@ func (d diagnosis) syncFailed() Explanation {
 		pods = sound
 	}
 	keep := min(d.desiredOf(pods), pods-1)
-	e.Fixes = append(e.Fixes, d.set(minAvailable, keep, ", a number of pods, for which the controller needs no owners"+caveat(keep)))
+	count := d.set(minAvailable, keep, ", a number of pods, for which the controller needs no owners"+caveat(keep))
+	count.Summary += d.proviso()
+	e.Fixes = append(e.Fixes, count)
 	return e
 }
 
@@ -221,6 +223,11 @@ func explainOverlap(budgets []*Budget) Explanation {
 	if len(closed) > 0 {
 		e.Cause += fmt.Sprintf(" %s would allow no eviction alone either.", enumerate(closed))
 	}
+	for _, b := range budgets {
+		if b.Intended {
+			e.Cause += fmt.Sprintf(" The owners of %s marked it as intended, so ask them first.", b)
+		}
+	}
 	if len(budgets) > 2 {
 		e.Fixes = []Fix{{Summary: "Narrow or delete all but one of them, so that each pod has one PDB."}}
 		return e
@@ -229,7 +236,7 @@ func explainOverlap(budgets []*Budget) Explanation {
 	if spare.outranks(kept) {
 		spare = kept
 	}
-	if spare.covered() {
+	if spare.covered() && !spare.Intended {
 		e.Fixes = append(e.Fixes, Fix{
 			fmt.Sprintf("Delete PDB %s: each of its pods has another.", spare), kubectl(spare.Namespace, "delete", "pdb/"+spare.Name),
 		})
@@ -244,11 +251,13 @@ func explainOverlap(budgets []*Budget) Explanation {
 // covered reports whether each of the budget's pods has another.
 func (b *Budget) covered() bool { return b.Overlapping == b.Selected }
 
-// outranks reports whether b is the better one to keep: it is needed, more specific, working, or older.
+// outranks reports whether b is the better one to keep: it is needed, intended, more specific, working, or older.
 func (b *Budget) outranks(other *Budget) bool {
 	switch {
 	case b.covered() != other.covered():
 		return other.covered()
+	case b.Intended != other.Intended:
+		return b.Intended
 	case b.Selected != other.Selected:
 		return b.Selected < other.Selected
 	case (b.State == Open) != (other.State == Open):

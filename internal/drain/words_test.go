@@ -2,7 +2,6 @@ package drain_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -14,12 +13,14 @@ import (
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster/clustertest"
 	"github.com/kube-headroom/kube-headroom/internal/drain"
+	"github.com/kube-headroom/kube-headroom/internal/golden"
 )
 
 // TestWords compares all that is said about node a with testdata/words.txt, which UPDATE_GOLDEN=1 rewrites.
 func TestWords(t *testing.T) {
 	var (
 		job     = ownedBy("batch/v1", "Job", "backup")
+		web     = ownedBy("apps/v1", "ReplicaSet", "web")
 		other   = labelled("app", "web")
 		scratch = func(p *corev1.Pod) {
 			p.Spec.Volumes = []corev1.Volume{{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
@@ -48,11 +49,22 @@ func TestWords(t *testing.T) {
 		{"a primary", objects{node(), pod("db-0"), pod("db-1", other), budget("min 1", 1, 1)}},
 		{"a primary, counted in replicas", objects{node(), pod("db-0"), pod("db-1", other), budget("max 1", 2, 1)}},
 		{"exhausted", append(replicas(2), node(), pod("u", unready), pod("w", on(""), inPhase(corev1.PodPending)), budget("max 1", 5, 2))},
-		{"exhausted, where a replica helps", append(replicas(2), node(), pod("u", unready), budget("min 2", 3, 2))},
+		{"exhausted, where a replica helps", append(replicas(2, web), node(), pod("u", web, unready), budget("min 2", 3, 2))},
+		{"exhausted, where a replica would wait its turn", append(replicas(2), node(), pod("u", unready), budget("min 2", 3, 2))},
 		{"a Job's pod", append(replicas(3), node(), pod("backup-x", job), budget("max 1", 0, 0, syncFailed))},
 		{"a finished Job's pod", append(replicas(3), node(), pod("backup-x", job, inPhase(corev1.PodSucceeded)), budget("max 1", 3, 3, syncFailed))},
 		{"stale", objects{node(), pod("db-0"), budget("max 1", 1, 1, stale)}},
 		{"twins", objects{node(), pod("db-0"), closed(), budget("max 1", 1, 1, named("twin"))}},
+		{"twins, one on purpose", objects{node(), pod("db-0"), budget("max 0", 1, 1, intended), budget("max 1", 1, 1, named("twin"))}},
+		{"a replica that was never created", append(replicas(2), node(), budget("max 0", 3, 2))},
+		{"a Job's unready pods", objects{node(), pod("backup-x", job), pod("backup-y", job, unready), budget("max 1", 0, 0, syncFailed)}},
+		{"the older annotations", objects{
+			node(karpenters, func(n *corev1.Node) { n.Annotations["karpenter.sh/do-not-consolidate"] = "true" }),
+			pod("db-0", annotated("karpenter.sh/do-not-evict", "true")),
+		}},
+		{"do-not-consolidate, which pins no drifted node", objects{
+			node(karpenters, func(n *corev1.Node) { n.Annotations["karpenter.sh/do-not-consolidate"] = "true" }), claim("Drifted:True"),
+		}},
 		{"a namespace-wide budget", objects{node(), pod("db-0"), pod("web", other), budget("max 1", 1, 1), budget("max 1", 2, 2, named("all"), selectingAll)}},
 		{"a namespace-wide budget that nobody needs", objects{
 			node(), pod("db-0"), pod("web", other, on("b")), budget("max 1", 1, 1), budget("max 1", 2, 2, named("all"), selectingAll),
@@ -90,13 +102,7 @@ func TestWords(t *testing.T) {
 			fmt.Fprintln(&got)
 		}
 	}
-	const path = "testdata/words.txt"
-	if os.Getenv("UPDATE_GOLDEN") != "" {
-		require.NoError(t, os.WriteFile(path, []byte(got.String()), 0o600))
-	}
-	want, err := os.ReadFile(path)
-	require.NoError(t, err)
-	assert.Equal(t, string(want), got.String())
+	golden.File(t, "testdata/words.txt", got.String())
 }
 
 func TestManyNodesBehindOneBudgetAreOneObstacle(t *testing.T) {

@@ -65,8 +65,11 @@ func (f *finder) misfitPools() []Finding {
 			finding.Objects = append(finding.Objects, set)
 			finding.Cause += fmt.Sprintf(" They need %s, but the best type, %s, has %s. DaemonSet %s asks for %s.",
 				amountOf(m.Resource, m.Needed), m.InstanceType, quantity(m.Resource, m.Available), set, quantity(m.Resource, m.Request))
-			finding.Fixes = append(finding.Fixes, enlarge(m.Resource),
-				editDaemonSet(fmt.Sprintf("Lower the %s request of %s, or keep it off this pool.", m.Resource, set), set))
+			lighten := fmt.Sprintf("Lower the %s request of %s, or keep it off this pool.", m.Resource, set)
+			if m.Resource == corev1.ResourcePods {
+				lighten = fmt.Sprintf("Keep some DaemonSets, such as %s, off this pool.", set)
+			}
+			finding.Fixes = append(finding.Fixes, enlarge(m.Resource), editDaemonSet(lighten, set))
 		}
 		findings = append(findings, finding)
 	}

@@ -214,8 +214,8 @@ func explainStall(why stall, n *Node) (string, []drain.Fix) {
 			{Summary: "Find the node's VolumeAttachments, and read the log of their CSI driver.", Command: kubectl("get volumeattachments")},
 		}
 	case podsRemain:
-		return "Pods that no PDB protects are not leaving. An admission webhook may refuse their eviction, or whatever drains the node has stopped.", []drain.Fix{
-			{Summary: "Ask the API server what it would answer; this evicts nothing.", Command: kubectl("drain %s --ignore-daemonsets --dry-run=server", n.Name)},
+		return "Pods that nothing known blocks are not leaving. An admission webhook may refuse their eviction, or whatever drains the node has stopped.", []drain.Fix{
+			{Summary: "Ask the API server what it would answer; this evicts nothing.", Command: kubectl("drain %s --dry-run=server --ignore-daemonsets --delete-emptydir-data --force", n.Name)},
 		}
 	default:
 		cause := "No pod is left to evict, but the node is still there."

@@ -86,6 +86,9 @@ func (f *finder) explainMemory(nodes []*Node) (string, []drain.Fix) {
 	switch {
 	case !f.Knows(cluster.Pods):
 		return "The pods are unknown, and " + reserves + ".", append(fixes, drain.Fix{Summary: "Give every container a memory request and a limit."})
+	case pods == 0 && least.Usage.Limits.Memory <= least.Allocatable.Memory:
+		return fmt.Sprintf("The pods that are there now cannot exhaust the memory, and %s.", reserves),
+			append(fixes, drain.Fix{Summary: "Read the events for the victims. The cause may be a pod that has gone, or a process outside any pod.", Command: kubectl("describe node %s", least.Name)})
 	case pods == 0:
 		return fmt.Sprintf("Every pod has a memory limit, but on %s they add up to %s of %s, and %s.",
 				least.Name, text.Bytes(float64(least.Usage.Limits.Memory)), text.Bytes(float64(least.Allocatable.Memory)), reserves),

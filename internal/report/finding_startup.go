@@ -1,11 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
 	"github.com/kube-headroom/kube-headroom/internal/drain"
@@ -14,13 +12,9 @@ import (
 	"github.com/kube-headroom/kube-headroom/internal/startup"
 )
 
-// registrationOverdue stands in for the history of failed launches. Most machines
-// register within two minutes, and Karpenter gives one up after fifteen.
-const registrationOverdue = 5 * time.Minute
-
 func (f *finder) stuckNodes() []Finding {
 	groups := f.groupNodes(func(n *Node) (string, bool) {
-		return fmt.Sprint(n.Startup.Causes), n.Startup.Uninitialized() && (f.alone || f.age(n.Created) >= f.limits.NodeStuckUninitializedFor)
+		return fmt.Sprint(n.Startup.Causes, n.worksAllTheSame()), n.Startup.Uninitialized() && (f.alone || f.age(n.Created) >= f.limits.NodeStuckUninitializedFor)
 	})
 	costly := f.costlyPools()
 	var findings []Finding
@@ -41,15 +35,25 @@ func (f *finder) stuckNodes() []Finding {
 			finding.Severity, finding.Basis, finding.LostUSD = Pending, Affected, 0
 			finding.Title = fmt.Sprintf("%s has been starting for %s", subject(nodes), text.Age(age))
 			finding.Waiting = fmt.Sprintf("Waiting usually helps: this is a fault only after %s.", text.Age(f.limits.NodeStuckUninitializedFor))
-		case slices.ContainsFunc(nodes, func(n *Node) bool { return costly[n.Pool] }):
-			finding.escalate()
-			fallthrough
+		case nodes[0].worksAllTheSame():
+			finding.Basis, finding.LostUSD = Affected, 0
+			finding.Title = strings.Replace(finding.Title, " been unusable ", " been uninitialized ", 1)
+			finding.Cause += " Workloads run there all the same, but Karpenter never consolidates or replaces such a node."
 		default:
 			finding.Fixes = append(finding.Fixes, stopPaying(nodes))
+		}
+		if finding.Severity == Warning && slices.ContainsFunc(nodes, func(n *Node) bool { return costly[n.Pool] }) {
+			finding.escalate()
 		}
 		findings = append(findings, finding)
 	}
 	return findings
+}
+
+// worksAllTheSame tells an uninitialized node that lacks only something which its workloads do without.
+func (n *Node) worksAllTheSame() bool {
+	return n.Karpenter && n.Ready.True() && n.Allocatable.MilliCPU > 0 &&
+		slices.ContainsFunc(n.Pods, func(pod *cluster.Pod) bool { return pod.IsWorkload() && pod.Ready })
 }
 
 func (f *Finding) escalate() {
@@ -67,7 +71,9 @@ func (f *finder) costlyPools() map[string]bool {
 	}
 	for pool, machines := range f.loopingPools() {
 		for _, m := range machines {
-			sums[pool] += m.Price
+			if f.hasLooped(pool) {
+				sums[pool] += m.Price
+			}
 		}
 	}
 	costly := map[string]bool{}
@@ -129,7 +135,7 @@ func notReady(it string, n *Node) string {
 	}
 }
 
-// taintOwner names who removes a startup taint, and a word that its DaemonSet's name is likely to have.
+// taintOwner names who removes a startup taint, and the words that its DaemonSet's name is likely to have.
 func taintOwner(key string) (agent, hint string) {
 	prefix, _, _ := strings.Cut(key, "/")
 	switch driver, _, isCSI := strings.Cut(prefix, ".csi."); {
@@ -144,7 +150,7 @@ func taintOwner(key string) (agent, hint string) {
 	case prefix == "node.cluster.x-k8s.io":
 		return "Cluster API", ""
 	case isCSI:
-		return "The CSI driver " + prefix, driver
+		return "The CSI driver " + prefix, driver + " csi"
 	default:
 		return "The agent that owns the taint", ""
 	}
@@ -154,7 +160,8 @@ func taintOwner(key string) (agent, hint string) {
 func (f *finder) suspect(n *Node, hint string) ([]string, drain.Fix) {
 	var found *cluster.Pod
 	for _, pod := range slices.Concat(n.Pods, f.Snapshot.Unbound) {
-		if !pod.IsDaemon() || pod.Node != n.Name || !strings.Contains(pod.Owner.Name, hint) || hint == "" && pod.Ready {
+		lacks := func(word string) bool { return !strings.Contains(pod.Owner.Name, word) }
+		if !pod.IsDaemon() || pod.Node != n.Name || slices.ContainsFunc(strings.Fields(hint), lacks) || hint == "" && pod.Ready {
 			continue
 		}
 		if found == nil || found.Ready && !pod.Ready || found.Ready == pod.Ready && pod.Name < found.Name {
@@ -189,64 +196,4 @@ func stopPaying(nodes []*Node) drain.Fix {
 		}
 	}
 	return drain.Fix{Summary: "To stop paying, end the machine at the cloud provider; deleting the Node does not." + again}
-}
-
-// loopingPools returns the machines that are overdue to register, for the pools that have or had several.
-func (f *finder) loopingPools() map[string][]*spend.Machine {
-	overdue := map[string][]*spend.Machine{}
-	if !f.Knows(cluster.Nodes) {
-		return overdue
-	}
-	for i := range f.Spend.Machines {
-		m := &f.Spend.Machines[i]
-		if m.Host == nil && !m.Claim.Registered.True() && f.age(m.Launched()) >= registrationOverdue {
-			overdue[m.Pool] = append(overdue[m.Pool], m)
-		}
-	}
-	for pool, machines := range overdue {
-		if max(len(machines), f.failedLaunches(pool)) < f.limits.LaunchLoopFailures {
-			delete(overdue, pool)
-		}
-	}
-	return overdue
-}
-
-func (f *finder) failedLaunches(pool string) int {
-	for _, l := range f.Launches {
-		if l.Pool == pool {
-			return l.Failed
-		}
-	}
-	return 0
-}
-
-func (f *finder) launchLoops() []Finding {
-	var findings []Finding
-	costly := f.costlyPools()
-	for pool, machines := range f.loopingPools() {
-		oldest := slices.MinFunc(machines, func(a, b *spend.Machine) int { return a.Launched().Compare(b.Launched()) })
-		finding := Finding{
-			Severity: Warning, Alerts: []string{"HeadroomLaunchLoop"}, key: "loop " + pool,
-			Objects: poolObjects(pool), Since: oldest.Launched(), Basis: Wasted,
-			Title: fmt.Sprintf("Pool %s launches machines that do not join the cluster", cmp.Or(pool, "(none)")),
-			Cause: fmt.Sprintf("%s been billed %s without becoming a node. Karpenter gives such a machine up after 15m and launches another.",
-				text.Int(len(machines))+text.Plural(len(machines), " machine has", " machines have"), lasting(len(machines), f.age(oldest.Launched()))),
-			Fixes: []drain.Fix{{
-				Summary: "Read a machine's boot log. Usual causes: its role may not join the cluster, it has no route to the API server, or its image or user data is wrong.",
-				Command: kubectl("describe %s %s", string(oldest.Claim.Kind)+".karpenter.sh", oldest.Claim.Name),
-			}, {Summary: "To stop paying meanwhile, set the pool's CPU limit to 0."}},
-		}
-		if failed := f.failedLaunches(pool); failed > 0 {
-			finding.Cause += fmt.Sprintf(" Since kube-headroom started, %s failed.", text.Int(failed)+text.Plural(failed, " launch has", " launches have"))
-		}
-		for _, m := range machines {
-			finding.charge(m)
-			finding.LostUSD += m.Price.USDPerHour() * f.age(m.Launched()).Hours()
-		}
-		if costly[pool] {
-			finding.escalate()
-		}
-		findings = append(findings, finding)
-	}
-	return findings
 }

@@ -65,6 +65,9 @@ func Check(r *report.Report, q Question) (*Answer, error) {
 	if karpenterHeld {
 		a.Caveats = append(a.Caveats, "No NodeClaim was read for some of Karpenter's nodes, so whether a terminationGracePeriod overrides their blockers is unknown.")
 	}
+	if slices.ContainsFunc(a.Advice, func(advice Advice) bool { return advice.Topic == drain.TopicNotReplaced }) {
+		a.Caveats = append(a.Caveats, "A PDB will close midway and stay so, unless something recreates its pods that have no owner.")
+	}
 	a.Caveats = append(a.Caveats, missingPods(r)...)
 	return a, nil
 }
