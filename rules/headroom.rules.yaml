@@ -9,11 +9,15 @@ groups:
   - name: kube-headroom.spend
     rules:
       # Each replica sums its own view, and the largest sum counts. Merging series first would count
-      # a node twice whenever two replicas disagree on one of its labels.
+      # a node twice whenever two replicas disagree on one of its labels. A replica that has read
+      # everything and has no priced node counts as zero, so that a spike can start from there.
       - record: cluster:headroom_spend_usd_per_hour:sum
         expr: |
           max by (cluster) (
-            sum by (cluster, instance) (headroom_spend_usd_per_hour{job="kube-headroom"})
+            (
+              sum by (cluster, instance) (headroom_spend_usd_per_hour{job="kube-headroom"})
+              or 0 * (min by (cluster, instance) (headroom_source_up{job="kube-headroom"}) == 1)
+            )
             unless on (cluster, instance) (
               headroom_source_up{job="kube-headroom", kind="nodes"} == 0
               or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
@@ -99,24 +103,55 @@ groups:
           / ignoring (period) group_left ()
           (instance_type:headroom_spend_usd_per_node_hour:ratio > 0)
 
-      # What today's nodes would have cost in each period, as a multiple of what they cost now.
+      - record: instance_type:headroom_nodes:sum
+        expr: |
+          max by (cluster, nodepool, instance_type, capacity_type) (
+            sum by (cluster, instance, nodepool, instance_type, capacity_type) (headroom_nodes{job="kube-headroom"})
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="nodes"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            )
+          )
+
+      - record: instance_type:headroom_nodes:peak
+        expr: |
+          max_over_time(instance_type:headroom_nodes:sum[1h] offset 1s)
+          and instance_type:headroom_nodes:sum offset 1h
+          and instance_type:headroom_nodes:sum
+
+      # Each period's nodes at today's prices. With today's nodes as the weights below, a type that
+      # has become dearer would raise the baseline as fast as it grew.
+      - record: instance_type_period:headroom_spend_usd_per_hour:repriced
+        expr: |
+          (
+            label_replace(min_over_time(instance_type:headroom_nodes:peak[12h]), "period", "recent", "", "")
+            or label_replace(max_over_time(instance_type:headroom_nodes:sum[2h] offset 23h), "period", "yesterday", "", "")
+            or label_replace(max_over_time(instance_type:headroom_nodes:sum[2h] offset 6d23h), "period", "last_week", "", "")
+          )
+          * ignoring (period) group_left () instance_type:headroom_spend_usd_per_node_hour:ratio > 0
+
+      # What each period's nodes cost then, as a multiple of what they would cost now.
       - record: period:headroom_spend_usd_per_node_hour:relative
         expr: |
           sum by (cluster, period) (
             instance_type_period:headroom_spend_usd_per_node_hour:relative
-            * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+            * instance_type_period:headroom_spend_usd_per_hour:repriced
           )
           / sum by (cluster, period) (
             instance_type_period:headroom_spend_usd_per_node_hour:relative ^ 0
-            * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+            * instance_type_period:headroom_spend_usd_per_hour:repriced
           )
 
-      # The largest of the usual levels, at today's prices. A period that had none of today's types
-      # counts as it was.
+      # The largest of the usual levels, at today's prices. A period whose nodes were all unpriced
+      # counts as they would cost now, and one that had none of today's types as it was.
       - record: cluster:headroom_spend_usd_per_hour:baseline
         expr: |
           max by (cluster) (
             period:headroom_spend_usd_per_hour:usual / (period:headroom_spend_usd_per_node_hour:relative > 0)
+            or (
+              sum by (cluster, period) (instance_type_period:headroom_spend_usd_per_hour:repriced)
+              and period:headroom_spend_usd_per_node_hour:relative == 0
+            )
             or (period:headroom_spend_usd_per_hour:usual unless period:headroom_spend_usd_per_node_hour:relative)
           )
 
@@ -308,8 +343,8 @@ groups:
         expr: |
           max by (cluster, instance, nodepool) (headroom_failed_launches_total{job="kube-headroom"})
           unless on (cluster, instance) (
-            headroom_source_up{job="kube-headroom", kind="nodes"} == 0
-            or headroom_source_age_seconds{job="kube-headroom", kind="nodes"} > 120
+            headroom_source_up{job="kube-headroom", kind=~"nodes|nodeclaims|machines"} == 0
+            or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|nodeclaims|machines"} > 120
           )
 
       # increase() would start again with each new exporter pod. This adds up, minute by minute, how
@@ -436,12 +471,28 @@ groups:
             )
           )
 
-      # The same node must have been short all along: on a busy cluster, some new node always is.
+      # This has a sample for each evaluation at which a shortfall would have been seen.
+      - record: cluster:headroom_source_up:nodes_and_pods
+        expr: |
+          max by (cluster) (
+            headroom_source_up{job="kube-headroom", kind="pods"}
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{job="kube-headroom", kind=~"nodes|pods"} > 120
+            )
+          )
+
+      # The same node must have been short all along, gaps in the data aside: on a busy cluster, some new node always is.
       - alert: HeadroomDaemonSetDoesNotFit
         expr: |
           topk by (cluster, namespace, daemonset) (1,
             node_daemonset:headroom_daemonset_shortfall:max > 0
-            and ignoring (resource) node_daemonset:headroom_daemonset_shortfall:max offset 15m > 0
+            and ignoring (resource) last_over_time(node_daemonset:headroom_daemonset_shortfall:max[1h] offset 15m) > 0
+            unless ignoring (resource) (
+              sum without (resource) (count_over_time(node_daemonset:headroom_daemonset_shortfall:max[15m]))
+              < on (cluster) group_left ()
+              0.9 * count_over_time(cluster:headroom_source_up:nodes_and_pods[15m])
+            )
           )
         for: 1m
         keep_firing_for: 5m
@@ -682,6 +733,7 @@ groups:
           )
           unless on (cluster, node) (
             resets(node:headroom_node_drain_steps:remaining[30m]) > 0
+            or node:headroom_node_drain_steps:remaining < last_over_time(node:headroom_node_drain_steps:remaining[1d] offset 30m)
             or (
               instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
               unless ignoring (verdict) instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"}
@@ -811,13 +863,20 @@ groups:
   - name: kube-headroom.exporter
     rules:
       # A cluster that has been seen and has no replica up now, or else no sign of any cluster.
+      # A replica that crashes before its first sync is over, again and again, is not up.
       - alert: HeadroomExporterDown
         expr: |
           group by (cluster) (
             last_over_time(up{job="kube-headroom"}[1d])
             or absent_over_time(up{job="kube-headroom"}[1d])
           )
-          unless on (cluster) up{job="kube-headroom"} == 1
+          unless on (cluster) (
+            up{job="kube-headroom"} == 1
+            unless on (cluster, instance) (
+              headroom_source_up{job="kube-headroom", kind="pods"} == 0
+              and on (cluster, instance) avg_over_time(up{job="kube-headroom"}[10m]) < 0.5
+            )
+          )
         for: 5m
         labels:
           severity: warning
@@ -829,12 +888,17 @@ groups:
           runbook_url: https://github.com/kube-headroom/kube-headroom/blob/main/docs/runbooks/HeadroomExporterDown.md
           dashboard_url: http://localhost:3000/d/headroom-overview?var-cluster={{ urlquery $labels.cluster }}
 
-      # One replica that is current in every kind is enough. The second half catches scrapes that
-      # succeed but have lost the exporter's series.
+      # One replica that is current in every kind is enough. The second part carries the alert over a
+      # restart, which resets the age. The third catches scrapes that have lost the exporter's series.
       - alert: HeadroomDataStale
         expr: |
           max by (cluster, kind) (headroom_source_age_seconds{job="kube-headroom"}) >= 300
           unless on (cluster) max by (cluster, instance) (headroom_source_age_seconds{job="kube-headroom"}) < 300
+          or (
+            max by (cluster, kind) (headroom_source_age_seconds{job="kube-headroom"})
+            and max by (cluster, kind) (headroom_source_up{job="kube-headroom"}) == 0
+            and on (cluster, kind) ALERTS{alertname="HeadroomDataStale", alertstate="firing"}
+          )
           or (
             0 * group by (cluster, kind) (last_over_time(headroom_source_age_seconds{job="kube-headroom", kind="nodes"}[1d]))
             and on (cluster) up{job="kube-headroom"} == 1

@@ -31,12 +31,25 @@
       @unless_stale(nodes pods)
     )
 
-# The same node must have been short all along: on a busy cluster, some new node always is.
+# This has a sample for each evaluation at which a shortfall would have been seen.
+- record: cluster:headroom_source_up:nodes_and_pods
+  expr: |
+    max by (${clusterLabel}) (
+      headroom_source_up{${selector}, kind="pods"}
+      @unless_stale(nodes pods)
+    )
+
+# The same node must have been short all along, gaps in the data aside: on a busy cluster, some new node always is.
 - alert: HeadroomDaemonSetDoesNotFit
   expr: |
     topk by (${clusterLabel}, namespace, daemonset) (1,
       node_daemonset:headroom_daemonset_shortfall:max > 0
-      and ignoring (resource) node_daemonset:headroom_daemonset_shortfall:max offset ${HeadroomDaemonSetDoesNotFit.for} > 0
+      and ignoring (resource) last_over_time(node_daemonset:headroom_daemonset_shortfall:max[1h] offset ${HeadroomDaemonSetDoesNotFit.for}) > 0
+      unless ignoring (resource) (
+        sum without (resource) (count_over_time(node_daemonset:headroom_daemonset_shortfall:max[${HeadroomDaemonSetDoesNotFit.for}]))
+        < on (${clusterLabel}) group_left ()
+        0.9 * count_over_time(cluster:headroom_source_up:nodes_and_pods[${HeadroomDaemonSetDoesNotFit.for}])
+      )
     )
   for: ${confirmFor}
   keep_firing_for: ${keepFiringFor}

@@ -95,6 +95,7 @@
     )
     unless on (${clusterLabel}, node) (
       resets(node:headroom_node_drain_steps:remaining[${HeadroomDrainStalled.for}]) > 0
+      or node:headroom_node_drain_steps:remaining < last_over_time(node:headroom_node_drain_steps:remaining[1d] offset ${HeadroomDrainStalled.for})
       or (
         instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
         unless ignoring (verdict) instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"}

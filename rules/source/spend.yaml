@@ -1,9 +1,13 @@
 # Each replica sums its own view, and the largest sum counts. Merging series first would count
-# a node twice whenever two replicas disagree on one of its labels.
+# a node twice whenever two replicas disagree on one of its labels. A replica that has read
+# everything and has no priced node counts as zero, so that a spike can start from there.
 - record: cluster:headroom_spend_usd_per_hour:sum
   expr: |
     max by (${clusterLabel}) (
-      sum by (${clusterLabel}, instance) (headroom_spend_usd_per_hour{${selector}})
+      (
+        sum by (${clusterLabel}, instance) (headroom_spend_usd_per_hour{${selector}})
+        or 0 * (min by (${clusterLabel}, instance) (headroom_source_up{${selector}}) == 1)
+      )
       @unless_stale(nodes)
     )
 
@@ -77,24 +81,52 @@
     / ignoring (period) group_left ()
     (instance_type:headroom_spend_usd_per_node_hour:ratio > 0)
 
-# What today's nodes would have cost in each period, as a multiple of what they cost now.
+- record: instance_type:headroom_nodes:sum
+  expr: |
+    max by (${clusterLabel}, nodepool, instance_type, capacity_type) (
+      sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_nodes{${selector}})
+      @unless_stale(nodes)
+    )
+
+- record: instance_type:headroom_nodes:peak
+  expr: |
+    max_over_time(instance_type:headroom_nodes:sum[${HeadroomSpendSpike.warmUp}] offset 1s)
+    and instance_type:headroom_nodes:sum offset ${HeadroomSpendSpike.warmUp}
+    and instance_type:headroom_nodes:sum
+
+# Each period's nodes at today's prices. With today's nodes as the weights below, a type that
+# has become dearer would raise the baseline as fast as it grew.
+- record: instance_type_period:headroom_spend_usd_per_hour:repriced
+  expr: |
+    (
+      label_replace(min_over_time(instance_type:headroom_nodes:peak[${HeadroomSpendSpike.acceptAfter}]), "period", "recent", "", "")
+      or label_replace(max_over_time(instance_type:headroom_nodes:sum[2h] offset 23h), "period", "yesterday", "", "")
+      or label_replace(max_over_time(instance_type:headroom_nodes:sum[2h] offset 6d23h), "period", "last_week", "", "")
+    )
+    * ignoring (period) group_left () instance_type:headroom_spend_usd_per_node_hour:ratio > 0
+
+# What each period's nodes cost then, as a multiple of what they would cost now.
 - record: period:headroom_spend_usd_per_node_hour:relative
   expr: |
     sum by (${clusterLabel}, period) (
       instance_type_period:headroom_spend_usd_per_node_hour:relative
-      * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+      * instance_type_period:headroom_spend_usd_per_hour:repriced
     )
     / sum by (${clusterLabel}, period) (
       instance_type_period:headroom_spend_usd_per_node_hour:relative ^ 0
-      * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+      * instance_type_period:headroom_spend_usd_per_hour:repriced
     )
 
-# The largest of the usual levels, at today's prices. A period that had none of today's types
-# counts as it was.
+# The largest of the usual levels, at today's prices. A period whose nodes were all unpriced
+# counts as they would cost now, and one that had none of today's types as it was.
 - record: cluster:headroom_spend_usd_per_hour:baseline
   expr: |
     max by (${clusterLabel}) (
       period:headroom_spend_usd_per_hour:usual / (period:headroom_spend_usd_per_node_hour:relative > 0)
+      or (
+        sum by (${clusterLabel}, period) (instance_type_period:headroom_spend_usd_per_hour:repriced)
+        and period:headroom_spend_usd_per_node_hour:relative == 0
+      )
       or (period:headroom_spend_usd_per_hour:usual unless period:headroom_spend_usd_per_node_hour:relative)
     )
 

@@ -47,7 +47,7 @@
 - record: instance_nodepool:headroom_failed_launches_total:current
   expr: |
     max by (${clusterLabel}, instance, nodepool) (headroom_failed_launches_total{${selector}})
-    @unless_stale(nodes)
+    @unless_stale(nodes nodeclaims machines)
 
 # increase() would start again with each new exporter pod. This adds up, minute by minute, how
 # far the highest counter rose among the replicas that were there at both ends of the minute.

@@ -10,11 +10,15 @@ groups:
   - name: kube-headroom.spend
     rules:
       # Each replica sums its own view, and the largest sum counts. Merging series first would count
-      # a node twice whenever two replicas disagree on one of its labels.
+      # a node twice whenever two replicas disagree on one of its labels. A replica that has read
+      # everything and has no priced node counts as zero, so that a spike can start from there.
       - record: cluster:headroom_spend_usd_per_hour:sum
         expr: |
           max by (${clusterLabel}) (
-            sum by (${clusterLabel}, instance) (headroom_spend_usd_per_hour{${selector}})
+            (
+              sum by (${clusterLabel}, instance) (headroom_spend_usd_per_hour{${selector}})
+              or 0 * (min by (${clusterLabel}, instance) (headroom_source_up{${selector}}) == 1)
+            )
             unless on (${clusterLabel}, instance) (
               headroom_source_up{${selector}, kind="nodes"} == 0
               or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
@@ -100,24 +104,55 @@ groups:
           / ignoring (period) group_left ()
           (instance_type:headroom_spend_usd_per_node_hour:ratio > 0)
 
-      # What today's nodes would have cost in each period, as a multiple of what they cost now.
+      - record: instance_type:headroom_nodes:sum
+        expr: |
+          max by (${clusterLabel}, nodepool, instance_type, capacity_type) (
+            sum by (${clusterLabel}, instance, nodepool, instance_type, capacity_type) (headroom_nodes{${selector}})
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="nodes"} == 0
+              or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      - record: instance_type:headroom_nodes:peak
+        expr: |
+          max_over_time(instance_type:headroom_nodes:sum[${HeadroomSpendSpike.warmUp}] offset 1s)
+          and instance_type:headroom_nodes:sum offset ${HeadroomSpendSpike.warmUp}
+          and instance_type:headroom_nodes:sum
+
+      # Each period's nodes at today's prices. With today's nodes as the weights below, a type that
+      # has become dearer would raise the baseline as fast as it grew.
+      - record: instance_type_period:headroom_spend_usd_per_hour:repriced
+        expr: |
+          (
+            label_replace(min_over_time(instance_type:headroom_nodes:peak[${HeadroomSpendSpike.acceptAfter}]), "period", "recent", "", "")
+            or label_replace(max_over_time(instance_type:headroom_nodes:sum[2h] offset 23h), "period", "yesterday", "", "")
+            or label_replace(max_over_time(instance_type:headroom_nodes:sum[2h] offset 6d23h), "period", "last_week", "", "")
+          )
+          * ignoring (period) group_left () instance_type:headroom_spend_usd_per_node_hour:ratio > 0
+
+      # What each period's nodes cost then, as a multiple of what they would cost now.
       - record: period:headroom_spend_usd_per_node_hour:relative
         expr: |
           sum by (${clusterLabel}, period) (
             instance_type_period:headroom_spend_usd_per_node_hour:relative
-            * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+            * instance_type_period:headroom_spend_usd_per_hour:repriced
           )
           / sum by (${clusterLabel}, period) (
             instance_type_period:headroom_spend_usd_per_node_hour:relative ^ 0
-            * ignoring (period) group_left () instance_type:headroom_spend_usd_per_hour:sum
+            * instance_type_period:headroom_spend_usd_per_hour:repriced
           )
 
-      # The largest of the usual levels, at today's prices. A period that had none of today's types
-      # counts as it was.
+      # The largest of the usual levels, at today's prices. A period whose nodes were all unpriced
+      # counts as they would cost now, and one that had none of today's types as it was.
       - record: cluster:headroom_spend_usd_per_hour:baseline
         expr: |
           max by (${clusterLabel}) (
             period:headroom_spend_usd_per_hour:usual / (period:headroom_spend_usd_per_node_hour:relative > 0)
+            or (
+              sum by (${clusterLabel}, period) (instance_type_period:headroom_spend_usd_per_hour:repriced)
+              and period:headroom_spend_usd_per_node_hour:relative == 0
+            )
             or (period:headroom_spend_usd_per_hour:usual unless period:headroom_spend_usd_per_node_hour:relative)
           )
 
@@ -309,8 +344,8 @@ groups:
         expr: |
           max by (${clusterLabel}, instance, nodepool) (headroom_failed_launches_total{${selector}})
           unless on (${clusterLabel}, instance) (
-            headroom_source_up{${selector}, kind="nodes"} == 0
-            or headroom_source_age_seconds{${selector}, kind="nodes"} > ${HeadroomDataStale.distrustAfter.seconds}
+            headroom_source_up{${selector}, kind=~"nodes|nodeclaims|machines"} == 0
+            or headroom_source_age_seconds{${selector}, kind=~"nodes|nodeclaims|machines"} > ${HeadroomDataStale.distrustAfter.seconds}
           )
 
       # increase() would start again with each new exporter pod. This adds up, minute by minute, how
@@ -437,12 +472,28 @@ groups:
             )
           )
 
-      # The same node must have been short all along: on a busy cluster, some new node always is.
+      # This has a sample for each evaluation at which a shortfall would have been seen.
+      - record: cluster:headroom_source_up:nodes_and_pods
+        expr: |
+          max by (${clusterLabel}) (
+            headroom_source_up{${selector}, kind="pods"}
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind=~"nodes|pods"} == 0
+              or headroom_source_age_seconds{${selector}, kind=~"nodes|pods"} > ${HeadroomDataStale.distrustAfter.seconds}
+            )
+          )
+
+      # The same node must have been short all along, gaps in the data aside: on a busy cluster, some new node always is.
       - alert: HeadroomDaemonSetDoesNotFit
         expr: |
           topk by (${clusterLabel}, namespace, daemonset) (1,
             node_daemonset:headroom_daemonset_shortfall:max > 0
-            and ignoring (resource) node_daemonset:headroom_daemonset_shortfall:max offset ${HeadroomDaemonSetDoesNotFit.for} > 0
+            and ignoring (resource) last_over_time(node_daemonset:headroom_daemonset_shortfall:max[1h] offset ${HeadroomDaemonSetDoesNotFit.for}) > 0
+            unless ignoring (resource) (
+              sum without (resource) (count_over_time(node_daemonset:headroom_daemonset_shortfall:max[${HeadroomDaemonSetDoesNotFit.for}]))
+              < on (${clusterLabel}) group_left ()
+              0.9 * count_over_time(cluster:headroom_source_up:nodes_and_pods[${HeadroomDaemonSetDoesNotFit.for}])
+            )
           )
         for: ${confirmFor}
         keep_firing_for: ${keepFiringFor}
@@ -683,6 +734,7 @@ groups:
           )
           unless on (${clusterLabel}, node) (
             resets(node:headroom_node_drain_steps:remaining[${HeadroomDrainStalled.for}]) > 0
+            or node:headroom_node_drain_steps:remaining < last_over_time(node:headroom_node_drain_steps:remaining[1d] offset ${HeadroomDrainStalled.for})
             or (
               instance_node_verdict:headroom_node_drain_pods:current{verdict="terminating"}
               unless ignoring (verdict) instance_node_verdict:headroom_node_drain_pods:current{verdict!="terminating"}
@@ -812,13 +864,20 @@ groups:
   - name: kube-headroom.exporter
     rules:
       # A cluster that has been seen and has no replica up now, or else no sign of any cluster.
+      # A replica that crashes before its first sync is over, again and again, is not up.
       - alert: HeadroomExporterDown
         expr: |
           group by (${clusterLabel}) (
             last_over_time(up{${selector}}[${HeadroomExporterDown.forgetAfter}])
             or absent_over_time(up{${selector}}[${HeadroomExporterDown.forgetAfter}])
           )
-          unless on (${clusterLabel}) up{${selector}} == 1
+          unless on (${clusterLabel}) (
+            up{${selector}} == 1
+            unless on (${clusterLabel}, instance) (
+              headroom_source_up{${selector}, kind="pods"} == 0
+              and on (${clusterLabel}, instance) avg_over_time(up{${selector}}[10m]) < 0.5
+            )
+          )
         for: ${HeadroomExporterDown.for}
         labels:
           severity: warning
@@ -830,12 +889,17 @@ groups:
           runbook_url: ${runbookURL}/HeadroomExporterDown.md
           dashboard_url: ${grafanaURL}/d/headroom-overview?var-cluster={{ urlquery $labels.${clusterLabel} }}
 
-      # One replica that is current in every kind is enough. The second half catches scrapes that
-      # succeed but have lost the exporter's series.
+      # One replica that is current in every kind is enough. The second part carries the alert over a
+      # restart, which resets the age. The third catches scrapes that have lost the exporter's series.
       - alert: HeadroomDataStale
         expr: |
           max by (${clusterLabel}, kind) (headroom_source_age_seconds{${selector}}) >= ${HeadroomDataStale.for.seconds}
           unless on (${clusterLabel}) max by (${clusterLabel}, instance) (headroom_source_age_seconds{${selector}}) < ${HeadroomDataStale.for.seconds}
+          or (
+            max by (${clusterLabel}, kind) (headroom_source_age_seconds{${selector}})
+            and max by (${clusterLabel}, kind) (headroom_source_up{${selector}}) == 0
+            and on (${clusterLabel}, kind) ALERTS{alertname="HeadroomDataStale", alertstate="firing"}
+          )
           or (
             0 * group by (${clusterLabel}, kind) (last_over_time(headroom_source_age_seconds{${selector}, kind="nodes"}[${HeadroomExporterDown.forgetAfter}]))
             and on (${clusterLabel}) up{${selector}} == 1
