@@ -76,17 +76,20 @@ func newApplication(name string, inPod bool) (*kingpin.Application, *promslog.Co
 func run(ctx context.Context, args []string, p *process) int {
 	name := programName(args[0])
 	app, logging, commands := newApplication(name, p.getenv("KUBERNETES_SERVICE_HOST") != "")
-	answered := false // by --help or --version
-	app.UsageWriter(p.stdout).ErrorWriter(p.stderr).Terminate(func(int) {
-		answered = true
+	answered, failed := false, false // by --help or --version
+	app.UsageWriter(p.stdout).ErrorWriter(p.stderr).Terminate(func(status int) {
+		answered, failed = true, failed || status != 0
 		app.UsageWriter(io.Discard)
 	})
-	chosen, err := app.Parse(attachDashes(args[1:]))
+	chosen, err := app.Parse(respell(args[1:]))
+	if failed {
+		return exitError
+	}
 	if answered {
 		return 0
 	}
 	if err != nil {
-		fmt.Fprintf(p.stderr, "%s: %v; see %s --help\n", name, err, name)
+		fmt.Fprintf(p.stderr, "%s: %v; %s\n", name, err, nextStep(app, args, err))
 		return exitError
 	}
 	logging.Writer = p.stderr
@@ -114,20 +117,4 @@ func programName(path string) string {
 		return "kubectl headroom"
 	}
 	return "kube-headroom"
-}
-
-// attachDashes turns "--from -" into "--from=-", since kingpin reads a lone dash as an empty value.
-func attachDashes(args []string) []string {
-	var attached []string
-	for i, arg := range args {
-		switch {
-		case arg != "-" || i == 0 || !strings.HasPrefix(args[i-1], "-") || strings.Contains(args[i-1], "="):
-			attached = append(attached, arg)
-		case strings.HasPrefix(args[i-1], "--"):
-			attached[len(attached)-1] += "=-"
-		default:
-			attached[len(attached)-1] += "-"
-		}
-	}
-	return attached
 }

@@ -39,6 +39,12 @@ func TestHelpAndVersionRunNothing(t *testing.T) {
 func TestBadInputGetsOneLineAndStatus2(t *testing.T) {
 	for line, want := range map[string]string{
 		"metrics --dmeo":                                       "--dmeo",
+		"help nope":                                            "nope",
+		"--demo report":                                        "put the command before its flags",
+		"report --from a.json b.json":                          "repeat --from",
+		"report --demo=true":                                   "takes no value",
+		"report --from=":                                       "a path is empty",
+		"report --demo -o=json --section nodes":                "does not apply to -o json",
 		"metrics --demo --from x":                              "give one source",
 		"metrics --from no-such.yaml":                          "no-such.yaml",
 		"metrics --kubeconfig no-such-config":                  "no-such-config",

@@ -183,3 +183,9 @@ func TestKubectlPluginGoesByThatName(t *testing.T) {
 	assert.Equal(t, `kubectl headroom: there is no node "lab-biuld-01"; did you mean lab-build-01?`+"\n",
 		onScreen(t, "kubectl-headroom.exe", "explain", "lab-biuld-01", "--demo"))
 }
+
+func TestExplainTellsOfADiscount(t *testing.T) {
+	args := []string{"explain", "--demo", "ip-10-0-88-162.us-west-2.compute.internal"}
+	assert.NotContains(t, mustInvoke(t, "", args...), "discounts")
+	assert.Contains(t, mustInvoke(t, "", append(args, "--prices.discount=28%")...), "after your discounts")
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,10 +116,14 @@ func (f *sourceFlags) source(p *process, settings *report.Settings) (report.Sour
 		progress.show("Reading the files")
 		files, err := saved.Read(f.from, p.stdin, converter)
 		progress.clear()
-		if err == nil && settings.At.IsZero() {
-			settings.At = files.Newest()
+		if err != nil {
+			return nil, err
 		}
-		return files, err
+		for _, why := range files.Skipped() {
+			p.log.Warn("Passing over a file", "err", why)
+		}
+		settings.At = cmp.Or(settings.At, files.Newest())
+		return files, nil
 	default:
 		config, err := live.LoadConfig(f.kubeconfig, f.context)
 		if err != nil {

@@ -64,6 +64,13 @@ func (c *Converter) instanceOf(providerID string, labels, annotations map[string
 		GPUSharing:      count("cloud.google.com/gke-max-shared-clients-per-gpu", "nvidia.com/gpu.replicas"),
 		PriceAnnotation: annotations["kube-headroom/usd-per-hour"],
 	}
+	// NVIDIA's labels count each MIG instance as a GPU, and GKE's capacity does.
+	if _, profile, ok := strings.Cut(labels["nvidia.com/gpu.product"], "-MIG-"); ok && labels["cloud.google.com/gke-accelerator-count"] == "" {
+		i.PhysicalGPUs = (i.PhysicalGPUs + migInstances(profile) - 1) / migInstances(profile)
+	}
+	if profile := labels["cloud.google.com/gke-gpu-partition-size"]; profile != "" {
+		i.GPUSharing = max(i.GPUSharing, 1) * migInstances(profile)
+	}
 	i.Region = cmp.Or(i.Region, RegionOf(i.Provider, i.Zone))
 	i.Pool = cmp.Or(
 		first(c.poolLabels...),
@@ -75,6 +82,16 @@ func (c *Converter) instanceOf(providerID string, labels, annotations map[string
 		annotations["oci.oraclecloud.com/node-pool-id"],
 	)
 	return i
+}
+
+// migInstances is how many of a profile such as 2g.10gb one GPU holds, at most: it has seven slices.
+func migInstances(profile string) int64 {
+	text, _, _ := strings.Cut(profile, "g.")
+	slices, _ := strconv.ParseInt(text, 10, 8)
+	if slices < 1 || slices > 7 {
+		return 1
+	}
+	return 7 / slices
 }
 
 // providerOf falls back to labels, since the cloud controller sets the providerID only after the node has registered.
@@ -132,14 +149,19 @@ func capacityTypeOf(labels map[string]string) CapacityType {
 	case Spot, Reserved, OnDemand:
 		return bought
 	}
-	if _, ok := labels["cluster.x-k8s.io/interruptible"]; ok {
-		return Spot
+	for _, key := range [...]string{"cluster.x-k8s.io/interruptible", "machine.openshift.io/interruptible-instance"} {
+		if _, ok := labels[key]; ok {
+			return Spot
+		}
 	}
 	for _, spot := range [...]struct{ label, value string }{
 		{"eks.amazonaws.com/capacityType", "spot"},
 		{"lifecycle", "ec2spot"},
 		{"lifecycle", "spot"},
+		{"node-lifecycle", "spot"},
 		{"node.kubernetes.io/lifecycle", "spot"},
+		{"spotinst.io/node-lifecycle", "spot"},
+		{"scheduling.cast.ai/spot", "true"},
 		{"node-role.kubernetes.io/spot-worker", "true"},
 		{"cloud.google.com/gke-spot", "true"},
 		{"cloud.google.com/gke-preemptible", "true"},

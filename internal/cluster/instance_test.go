@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kube-headroom/kube-headroom/internal/cluster"
+	"github.com/kube-headroom/kube-headroom/internal/cluster/clustertest"
 )
 
 func TestEveryPlatformsLabels(t *testing.T) {
@@ -40,4 +41,15 @@ func TestEveryPlatformsLabels(t *testing.T) {
 		got := cluster.NewConverter("example.com/team").Node(node)
 		assert.Equal(t, test.want, facts{got.Provider, got.Region, got.Pool, got.CapacityType}, test.labels)
 	}
+}
+
+func TestMIGInstancesAreNotGPUs(t *testing.T) {
+	instance := func(labels map[string]string) cluster.Instance {
+		return cluster.NewConverter().Node(clustertest.Node("a", func(n *corev1.Node) { n.Labels = labels })).Instance
+	}
+	assert.EqualValues(t, 8, instance(map[string]string{"nvidia.com/gpu.product": "NVIDIA-A100-SXM4-40GB-MIG-1g.5gb", "nvidia.com/gpu.count": "56"}).PhysicalGPUs)
+	assert.EqualValues(t, 6, instance(map[string]string{
+		"cloud.google.com/gke-gpu-partition-size": "2g.10gb", "cloud.google.com/gke-max-shared-clients-per-gpu": "2",
+	}).GPUSharing)
+	assert.Equal(t, cluster.Spot, instance(map[string]string{"node-lifecycle": "spot"}).CapacityType)
 }

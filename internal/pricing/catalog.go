@@ -89,7 +89,7 @@ func (c *Catalog) Price(m Machine) (Price, bool) {
 	}
 	l := lookup{Machine: m, file: c.files.current.Load().table, live: c.live.use(m.Provider, m.Region), card: c.card}
 	if usd, ok := c.annotated(m.Annotation); ok {
-		return Price{usd, SourceAnnotation, l.spelling()}, true
+		return Price{USDPerHour: usd, Source: SourceAnnotation, InstanceType: l.spelling()}, true
 	}
 	spot := m.CapacityType == "spot"
 	q, ok := l.price(spot)
@@ -108,7 +108,8 @@ func (c *Catalog) Price(m Machine) (Price, bool) {
 	if bounded {
 		q.source = SourceUpperBound
 	}
-	return Price{c.adjust(m, q.usd), q.source, l.spelling()}, true
+	usd := c.adjust(m, q.usd)
+	return Price{USDPerHour: usd, Source: q.source, Adjusted: usd != q.usd, InstanceType: l.spelling()}, true
 }
 
 // annotated reads a node's own price. That is final: no discount or surcharge applies to it.

@@ -42,6 +42,8 @@ const (
 type Price struct {
 	USDPerHour float64
 	Source     Source
+	// Adjusted means that a discount or a surcharge has changed the source's price.
+	Adjusted bool
 	// InstanceType is spelled as in the list that knows it.
 	InstanceType string
 }

@@ -72,7 +72,9 @@ type Machine struct {
 	// Source is empty when the price is unknown. Price and Uses are then zero, and must not be shown.
 	Source pricing.Source
 	Price  Rate
-	Uses   Uses
+	// Adjusted is as in pricing.Price.
+	Adjusted bool
+	Uses     Uses
 }
 
 // Priced reports whether the machine's price is known.
@@ -125,9 +127,10 @@ func (l priceList) machine(instance *cluster.Instance, capacity cluster.Resource
 		l.known[query] = price
 	}
 	return Machine{
-		Class:  Class{instance.Provider, instance.Region, instance.Pool, cmp.Or(price.InstanceType, instance.Type), instance.CapacityType, state},
-		Source: price.Source,
-		Price:  RateOf(price.USDPerHour),
+		Class:    Class{instance.Provider, instance.Region, instance.Pool, cmp.Or(price.InstanceType, instance.Type), instance.CapacityType, state},
+		Source:   price.Source,
+		Price:    RateOf(price.USDPerHour),
+		Adjusted: price.Adjusted,
 	}
 }
 

@@ -22,6 +22,9 @@ func ParseAmount(text string) (float64, error) {
 // It matters only for the likes of 1,234, which is refused unless its mark is that one.
 func parseAmount(text string, decimal byte) (float64, error) {
 	number := bare(text)
+	if number == "-" && strings.Contains(text, "$") {
+		return 0, nil // as Excel's accounting format writes zero
+	}
 	mark, sure := decimalMark(number)
 	if !sure && mark != decimal {
 		whole, fraction, _ := strings.Cut(number, string(mark))

@@ -11,6 +11,8 @@ const (
 	separators = ",;\t|"
 	// maxTitleLines bounds the search for the header.
 	maxTitleLines = 200
+	// maxWrappedBytes bounds a header of several lines.
+	maxWrappedBytes = 16 << 10
 )
 
 // header says where a file keeps what.
@@ -29,27 +31,56 @@ type placed[C any] struct {
 	at     int
 }
 
-// findHeader returns the first line that names a price column, and the text after it.
+// findHeader returns the first record that names a price column, and the text after it.
+// A comment counts only if nothing else does.
 func findHeader(text string) (*header, string, error) {
+	var (
+		commented     *header
+		commentedBody string
+	)
 	for line := 1; line <= maxTitleLines && text != ""; line++ {
-		var first string
-		first, text, _ = strings.Cut(text, "\n")
-		var best *header
-		for _, separator := range separators {
-			names, err := newReader(first, separator).Read()
-			if err != nil {
-				continue
-			}
-			h := newHeader(names, line, separator)
-			if len(h.prices) > 0 && (best == nil || h.known() > best.known()) {
-				best = h
-			}
+		lines := headerLines(text)
+		h, body := headerIn(lines, line+strings.Count(lines, "\n")), strings.TrimPrefix(text[len(lines):], "\n")
+		switch {
+		case h == nil:
+		case !strings.HasPrefix(strings.TrimSpace(lines), "#") || h.names[0] == "":
+			return h, body, h.check()
+		case commented == nil:
+			commented, commentedBody = h, body
 		}
-		if best != nil {
-			return best, text, best.check()
-		}
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	if commented != nil {
+		return commented, commentedBody, commented.check()
 	}
 	return nil, "", fmt.Errorf("line 1: found no header; start with a line that names the columns %s and %s", typeColumn, onDemandColumn)
+}
+
+// headerLines is the first line of text, and the next ones too where a cell's text was wrapped within its quotes.
+func headerLines(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	for _, separator := range separators {
+		strict := newReader(text[:min(len(text), maxWrappedBytes)], separator)
+		strict.LazyQuotes = false
+		if _, err := strict.Read(); err == nil && strings.Count(first, `"`)%2 == 1 {
+			return strings.TrimSuffix(text[:strict.InputOffset()], "\n")
+		}
+	}
+	return first
+}
+
+// headerIn tries each separator. It returns nil unless one brings out a price column.
+func headerIn(lines string, last int) (best *header) {
+	for _, separator := range separators {
+		names, err := newReader(lines, separator).Read()
+		if err != nil {
+			continue
+		}
+		if h := newHeader(names, last, separator); len(h.prices) > 0 && (best == nil || h.known() > best.known()) {
+			best = h
+		}
+	}
+	return best
 }
 
 func newHeader(names []string, line int, separator rune) *header {
@@ -105,14 +136,20 @@ func (h *header) repeatedBy(record []string) bool {
 // isSummary reports whether a row adds up the others. Naming no instance type, it would price every node.
 func (h *header) isSummary(cells []string) bool {
 	isLabel := func(cell string) bool {
-		return slices.Contains([]string{"total", "totals", "subtotal", "grandtotal", "sum", "average"}, letters(cell))
+		return slices.ContainsFunc(strings.Fields(cell), func(word string) bool {
+			return slices.Contains([]string{"total", "totals", "subtotal", "sum", "average"}, letters(word))
+		})
 	}
 	for _, key := range h.keys {
 		if key.column.name == typeColumn && cells[key.at] != "" {
 			return isLabel(cells[key.at])
 		}
 	}
-	return slices.ContainsFunc(cells, isLabel)
+	// A remark may well use such a word, but not begin with it.
+	return slices.ContainsFunc(cells, func(cell string) bool {
+		first, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(cell), "grand "), " ")
+		return isLabel(first)
+	})
 }
 
 // isUnits reports whether a row's price cells hold only the likes of $ and USD/h.

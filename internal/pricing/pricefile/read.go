@@ -1,9 +1,11 @@
 package pricefile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -44,7 +46,7 @@ func Parse(name string, data []byte) (File, error) {
 	file := File{Name: name, Ignored: h.ignored}
 	err = p.eachRecord(func(line int, cells []string) error {
 		row, err := p.row(cells)
-		if row.OnDemand.Known || row.Spot.Known {
+		if (row.OnDemand.Known || row.Spot.Known) && !row.addsUp(file.Rows) {
 			row.Line = line
 			file.Rows = append(file.Rows, row)
 		}
@@ -54,6 +56,18 @@ func Parse(name string, data []byte) (File, error) {
 		return File{}, fmt.Errorf("%s, %w", name, err)
 	}
 	return file, nil
+}
+
+// addsUp tells a row of totals that has no label from one that prices any node.
+func (r *Row) addsUp(above []Row) bool {
+	if r.Key != (Key{}) || len(above) < 2 || r.OnDemand.Node == 0 {
+		return false
+	}
+	var sum float64
+	for i := range above {
+		sum += above[i].OnDemand.Node
+	}
+	return math.Abs(sum-r.OnDemand.Node) < 1e-9*sum
 }
 
 type parser struct {
@@ -91,7 +105,10 @@ func (p *parser) eachRecord(visit func(line int, cells []string) error) error {
 		for len(cells) < len(p.names) {
 			cells = append(cells, "")
 		}
-		if p.isSummary(cells) || line == p.line+1 && p.isUnits(cells) {
+		for _, price := range p.prices {
+			cells[price.at], _, _ = strings.Cut(cells[price.at], " # ")
+		}
+		if strings.HasPrefix(cells[0], "# ") || p.isSummary(cells) || line == p.line+1 && p.isUnits(cells) {
 			continue
 		}
 		if err := visit(line, cells); err != nil {
@@ -141,7 +158,7 @@ func (p *parser) decimalMark() byte {
 func (p *parser) row(cells []string) (Row, error) {
 	var row Row
 	if !slices.ContainsFunc(p.prices, func(price placed[priceColumn]) bool { return !isBlank(cells[price.at]) }) {
-		return row, p.checkSeparator(cells[0])
+		return row, cmp.Or(p.checkSeparator(cells[0]), p.checkShift(cells))
 	}
 	for i := p.prices[0].at; i < len(cells); i++ {
 		if unnamed := i >= len(p.names) || p.names[i] == ""; unnamed && cells[i] != "" && !strings.HasPrefix(cells[i], "#") {
@@ -171,6 +188,35 @@ func (p *parser) checkSeparator(cell string) error {
 	return nil
 }
 
+// checkShift refuses a row that only seems to have no price, because a cell is left out and the price has moved under a key.
+func (p *parser) checkShift(cells []string) error {
+	for _, key := range p.keys {
+		if _, err := ParseAmount(cells[key.at]); err == nil && strings.ContainsAny(cells[key.at], ".,") {
+			return fmt.Errorf("%s: %q looks like a price; keep a separator for each empty cell before it", key.column.name, cells[key.at])
+		}
+	}
+	return nil
+}
+
+// checkSplit refuses whole numbers in two cells that are likelier one amount, cut at its decimal comma.
+func (p *parser) checkSplit(cells []string) error {
+	for _, price := range p.prices {
+		if p.separator != ',' || price.at+1 == len(cells) {
+			break
+		}
+		whole, fraction := cells[price.at], cells[price.at+1]
+		if !isDigits(whole) || !isDigits(fraction) || strings.Trim(fraction, "0") == "" {
+			continue
+		}
+		dearerSpot := price.column.name == onDemandColumn && price.at+1 < len(p.names) && p.names[price.at+1] == letters(spotColumn) &&
+			cmp.Or(cmp.Compare(len(fraction), len(whole)), cmp.Compare(fraction, whole)) > 0
+		if whole == "0" || dearerSpot {
+			return fmt.Errorf("%s: %s,%s may be one amount or two; write it as %[2]s.%[3]s, or as %[2]s.0,%[3]s", price.column.name, whole, fraction)
+		}
+	}
+	return nil
+}
+
 func (p *parser) readPrices(row *Row, cells []string) error {
 	for _, price := range p.prices {
 		if isBlank(cells[price.at]) {
@@ -183,10 +229,7 @@ func (p *parser) readPrices(row *Row, cells []string) error {
 		rate, part := price.column.of(row)
 		rate.Known, *part = true, usd
 	}
-	if row.OnDemand == PerNode(0) && row.Spot.Node >= 1 {
-		return errors.New("spot costs more than a free on-demand node; put quotes around an amount with a decimal comma")
-	}
-	return nil
+	return p.checkSplit(cells)
 }
 
 func (p *parser) readKey(row *Row, cells []string) error {
@@ -194,6 +237,12 @@ func (p *parser) readKey(row *Row, cells []string) error {
 		if cell := cells[key.at]; cell != "*" && !isBlank(cell) {
 			if key.column.name != typeColumn {
 				cell = strings.ToLower(cell)
+			}
+			if key.column.name == "region" {
+				cell = strings.ReplaceAll(cell, " ", "") // Azure's West Europe is westeurope.
+			}
+			if strings.ContainsAny(cell, "*?") || key.column.name == "region" && strings.Contains(cell, "(") {
+				return fmt.Errorf("%s: no node is labelled %q; give the label's exact value, or leave it empty to match any", key.column.name, cells[key.at])
 			}
 			*key.column.of(row) = p.intern(cell)
 		}

@@ -18,9 +18,10 @@ type Rate struct {
 // PerNode is a rate that does not depend on the node's size.
 func PerNode(usd float64) Rate { return Rate{Node: usd, Known: true} }
 
-// For prices a node. It fails if the rate needs a size that the node has not reported.
+// For prices a node. It fails if the rate needs a size that the node has not reported, or is only for GPUs and the node has none.
 func (r Rate) For(cores, gib, gpus float64) (float64, bool) {
-	if !r.Known || r.Core > 0 && cores <= 0 || r.GiB > 0 && gib <= 0 {
+	onlyGPUs := r.GPU > 0 && r.Node+r.Core+r.GiB == 0
+	if !r.Known || r.Core > 0 && cores <= 0 || r.GiB > 0 && gib <= 0 || onlyGPUs && gpus <= 0 {
 		return 0, false
 	}
 	return r.Node + r.Core*cores + r.GiB*gib + r.GPU*gpus, true
@@ -94,11 +95,11 @@ func priceColumns() []priceColumn {
 // CanonicalProvider spells a provider as the metrics do.
 func CanonicalProvider(name string) string {
 	switch name = strings.ToLower(name); name {
-	case "amazon", "ec2", "eks":
+	case "amazon", "amazon web services", "ec2", "eks":
 		return "aws"
-	case "microsoft", "aks":
+	case "microsoft", "microsoft azure", "aks":
 		return "azure"
-	case "google", "gce", "gke":
+	case "google", "google cloud", "google cloud platform", "gce", "gke":
 		return "gcp"
 	}
 	return name

@@ -67,6 +67,13 @@ func (d *Detail) DrainSentence() string {
 
 // PriceSentence says where the node's price comes from.
 func (d *Detail) PriceSentence() string {
+	if m := d.Node.machine; m != nil && m.Adjusted {
+		return d.sourceSentence() + ", after your discounts and surcharges"
+	}
+	return d.sourceSentence()
+}
+
+func (d *Detail) sourceSentence() string {
 	switch pricing.Source(d.Node.PriceSource) {
 	case pricing.SourceAnnotation:
 		return "from the node's annotation"

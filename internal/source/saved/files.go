@@ -19,6 +19,7 @@ import (
 type Files struct {
 	snapshot *cluster.Snapshot
 	newest   time.Time
+	skipped  []error
 }
 
 // Read reads files, folders and, for the path "-", stdin.
@@ -32,7 +33,7 @@ func Read(paths []string, stdin io.Reader, converter *cluster.Converter) (*Files
 			return nil, err
 		}
 	}
-	return &Files{snapshot: s.snapshot(), newest: s.newest.UTC()}, nil
+	return &Files{snapshot: s.snapshot(), newest: s.newest.UTC(), skipped: s.skipped}, nil
 }
 
 // Snapshot returns the cluster.
@@ -42,6 +43,9 @@ func (f *Files) Snapshot() *cluster.Snapshot { return f.snapshot }
 // the best guess at when the files were saved. It is zero if they hold no time.
 func (f *Files) Newest() time.Time { return f.newest }
 
+// Skipped says why each file in a folder was passed over although its name suggests objects.
+func (f *Files) Skipped() []error { return f.skipped }
+
 // store gathers the records of all files.
 type store struct {
 	converter *cluster.Converter
@@ -50,6 +54,7 @@ type store struct {
 	// mentioned holds the kinds of which there was an object or a typed list.
 	mentioned map[cluster.Kind]bool
 	newest    time.Time
+	skipped   []error
 }
 
 type entry struct {

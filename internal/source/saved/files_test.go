@@ -237,3 +237,23 @@ func TestWrongFieldOfCustomResourceIsOnlyAFlaw(t *testing.T) {
 	assert.Len(t, s.Unregistered, 1)
 	assert.Len(t, s.Flaws, 1)
 }
+
+func TestFolderReadsAnyNameAndTellsWhatItPassesOver(t *testing.T) {
+	dir := t.TempDir()
+	node := func(name string) string {
+		return `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "` + name + `"}}`
+	}
+	for name, text := range map[string]string{
+		"marked.txt": "\ufeff" + node("a"), "commented": "# saved on Monday\n" + node("b"),
+		"logged.json": "E0110 12:00:00.123456   71 memcache.go:287] couldn't get resource list: EOF\n" + node("c"),
+		"failed.json": "", "pods.zip": "PK\x03\x04 and more", "notes.txt": "call me",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	files, err := Read([]string{dir}, nil, cluster.NewConverter())
+	require.NoError(t, err)
+	assert.Len(t, files.Snapshot().Hosts, 3)
+	require.Len(t, files.Skipped(), 2)
+	assert.ErrorContains(t, files.Skipped()[0], "failed.json: it is empty")
+	assert.ErrorContains(t, files.Skipped()[1], "pods.zip: it is a zip file")
+}

@@ -37,7 +37,7 @@ func newInput(r io.Reader) (*input, error) {
 	}
 	start, _ := text.Peek(peekBytes)
 	if format := archiveFormat(start); format != "" {
-		return nil, fmt.Errorf("it is a %s file; unpack it, and pass what it holds", format)
+		return nil, fmt.Errorf("it is a %s file; %w", format, errArchive)
 	}
 	if order, ok := utf16Order(start); ok {
 		text = bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(text), bufferBytes)

@@ -13,6 +13,7 @@ import (
 
 var (
 	errEmpty     = errors.New("it is empty; check that the kubectl command which wrote it succeeded")
+	errArchive   = errors.New("unpack it, and pass what it holds")
 	errNoObjects = errors.New("it holds no Kubernetes object (nothing has an apiVersion and a kind); " + saveAgain)
 )
 
@@ -22,6 +23,8 @@ func (s *store) readPath(path string, stdin io.Reader) error {
 	}
 	info, err := os.Stat(path)
 	switch {
+	case path == "":
+		return errors.New("a path is empty; give a file, a folder, or - for standard input")
 	case err != nil:
 		return named(path, err)
 	case info.IsDir():
@@ -47,7 +50,8 @@ func (s *store) readFolder(root string) error {
 			return nil
 		}
 		err = withFile(path, s.readStream)
-		if errors.Is(err, errEmpty) || errors.Is(err, errNoObjects) {
+		if errors.Is(err, errEmpty) || errors.Is(err, errNoObjects) || errors.Is(err, errArchive) {
+			s.skipped = append(s.skipped, named(path, err))
 			return nil
 		}
 		found = true
@@ -66,7 +70,7 @@ func mayHoldObjects(path string) bool {
 		return false
 	}
 	switch extension := filepath.Ext(name); {
-	case slices.Contains([]string{".json", ".jsonl", ".ndjson", ".yaml", ".yml"}, extension):
+	case slices.Contains([]string{".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".tar", ".tgz", ".zip", ".zst", ".xz", ".bz2"}, extension):
 		return true
 	case name == "logs.txt", extension == ".log", extension == ".bak", extension == ".orig", strings.HasSuffix(name, "~"):
 		return false
@@ -74,6 +78,9 @@ func mayHoldObjects(path string) bool {
 	return withFile(path, func(r io.Reader) error {
 		in, err := newInput(r)
 		if err != nil {
+			return err
+		}
+		if err := (&stream{in: in}).skipToDocument(); err != nil {
 			return err
 		}
 		start := strings.TrimLeft(string(in.peek()), "-{[\" \t\r\n")

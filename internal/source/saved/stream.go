@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
@@ -144,7 +145,19 @@ func isMarker(line []byte) bool {
 }
 
 // isNotice reports whether a line is one that kubectl prints beside its results.
-func isNotice(line []byte) bool { return hasPrefix(line, "Warning: ") || hasPrefix(line, dumpEnd) }
+func isNotice(line []byte) bool {
+	return hasPrefix(line, "Warning: ") || hasPrefix(line, dumpEnd) || isLogLine(line)
+}
+
+// isLogLine knows the start of klog's lines, such as "E0110 12:00:00".
+func isLogLine(line []byte) bool {
+	const layout = "0102 15:04:05"
+	if len(line) <= len(layout) || !strings.ContainsRune("IWE", rune(line[0])) {
+		return false
+	}
+	_, err := time.Parse(layout, string(line[1:1+len(layout)]))
+	return err == nil
+}
 
 // isComplaint reports whether a line is one that kubectl prints instead of its results.
 func isComplaint(line []byte) bool {
