@@ -75,7 +75,8 @@ func TestDrainCheckClaimsNoMoreThanTheFilesTell(t *testing.T) {
 		"some pods left out":  {node + pod + fmt.Sprintf(drainBudget, "b", 2), "", exitNo, []string{"lack pods that PDB shop/b counts"}},
 		"pods that nothing replaces": {
 			node + pod + fmt.Sprintf(drainPod, "q", "a") + strings.Replace(fmt.Sprintf(drainBudget, "b", 1), "Allowed: 0", "Allowed: 1", 1),
-			"", 0, []string{"Drainable as far as known", "will close midway"},
+			"", 0,
+			[]string{"Drainable as far as known", "will close midway"},
 		},
 		"an empty pool": {node + pod + fmt.Sprintf(drainBudget, "b", 1) + emptyPool, "--nodepool spare", 0, []string{"no nodes to drain"}},
 	} {

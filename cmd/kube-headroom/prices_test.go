@@ -44,7 +44,7 @@ func TestPricesFetchWritesAPlainFile(t *testing.T) {
 aws,us-west-2,,linux,c7a.32xlarge,6.56896,2.5
 aws,us-west-2,us-west-2a,linux,c7a.32xlarge,,2.2527
 aws,us-west-2,us-west-2b,linux,c7a.32xlarge,,2.5
-aws,us-west-2,us-west-2c,linux,c7a.32xlarge,,3
+aws,us-west-2,us-west-2c,linux,c7a.32xlarge,,3.0
 aws,us-west-2,,linux,c8a.metal-24xl,5.17296,
 aws,us-west-2,,linux,m5.large,0.097,
 aws,us-west-2,,windows,m5.large,0.189,0.13

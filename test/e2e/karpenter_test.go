@@ -169,6 +169,14 @@ func TestKarpenterClaimIsReadOnceAndDespiteAWrongField(t *testing.T) {
 	e := harness.StartExporter(t, "--kubeconfig="+c.Kubeconfig, "--source.check-interval=1s")
 	e.WaitFor(t, claims, 1)
 
+	t.Log("a claim has a field of the wrong type")
+	c.Apply(t, strings.Replace(g.claim("b", 1), "startupTaints: [", "startupTaints: 7\n  unheardOf: [", 1))
+	e.WaitFor(t, claims, 2)
+	time.Sleep(2 * time.Second) // for more reports, none of which may count it again
+	scrape := e.WaitFor(t, `headroom_invalid_objects{kind="nodeclaims"}`, 1)
+	require.InDelta(t, 1, scrape.Value(t, "headroom_source_errors_total"), 0)
+	require.Equal(t, 1, strings.Count(e.Log(), "spec.startupTaints"), e.Log())
+
 	t.Log("an upgrade adds a version, and later stops serving the old one")
 	patch := func(operation string) {
 		c.Kubectl(t, "patch", "crd", "nodeclaims.karpenter.sh", "--type=json", "-p", "["+operation+"]")
@@ -182,16 +190,9 @@ func TestKarpenterClaimIsReadOnceAndDespiteAWrongField(t *testing.T) {
 		}
 		return nil
 	})
-	require.InDelta(t, 1, e.Scrape(t).Value(t, claims), 0)
+	require.InDelta(t, 2, e.Scrape(t).Value(t, claims), 0)
 	patch(`{op: replace, path: /spec/versions/0/served, value: false}`)
-
-	t.Log("a claim has a field of the wrong type")
 	g.version = "v1"
-	c.Apply(t, strings.Replace(g.claim("b", 1), "startupTaints: [", "startupTaints: 7\n  unheardOf: [", 1))
-	e.WaitFor(t, claims, 2)
-	time.Sleep(2 * time.Second) // for more reports, none of which may count it again
-	scrape := e.WaitFor(t, `headroom_invalid_objects{kind="nodeclaims"}`, 1)
-	require.InDelta(t, 1, scrape.Value(t, "headroom_source_errors_total"), 0)
-	require.Zero(t, scrape.Value(t, "headroom_failed_launches_total"))
-	require.Equal(t, 1, strings.Count(e.Log(), "spec.startupTaints"), e.Log())
+	c.Apply(t, g.claim("c", 1))
+	require.Zero(t, e.WaitFor(t, claims, 3).Value(t, "headroom_failed_launches_total"))
 }

@@ -47,7 +47,7 @@ func TestFetch(t *testing.T) {
 			"aws,us-west-2,,linux,c7a.32xlarge,,2.5",
 			"aws,us-west-2,us-west-2a,linux,c7a.32xlarge,,2.2527",
 			"aws,us-west-2,us-west-2b,linux,c7a.32xlarge,,2.5",
-			"aws,us-west-2,us-west-2c,linux,c7a.32xlarge,,3",
+			"aws,us-west-2,us-west-2c,linux,c7a.32xlarge,,3.0",
 			"aws,us-west-2,,windows,m5.large,,0.13",
 			"aws,us-west-2,us-west-2a,windows,m5.large,,0.13",
 		}},

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"io"
 	"slices"
+	"math"
 	"strconv"
 )
 
@@ -44,5 +45,13 @@ func (c priceColumn) format(row *Row) string {
 	if free := *rate == PerNode(0) && part == &rate.Node; *part == 0 && !free {
 		return ""
 	}
-	return strconv.FormatFloat(*part, 'f', -1, 64)
+	return amount(*part)
+}
+
+// amount always has a decimal point, since two whole numbers in a row may be read as one with a decimal comma.
+func amount(usd float64) string {
+	if usd == math.Trunc(usd) {
+		return strconv.FormatFloat(usd, 'f', 1, 64)
+	}
+	return strconv.FormatFloat(usd, 'f', -1, 64)
 }
