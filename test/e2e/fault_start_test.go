@@ -46,6 +46,13 @@ func (s *faultSite) testCommandsGiveUp(t *testing.T) {
 
 	s.grant(t, "no-budgets", cluster.Budgets)
 	kubeconfig := s.KubeconfigFor(t, s.Token(t, "default", "no-budgets"))
+	// The server learns of a new role a moment after it is stored.
+	program.Eventually(t, func() error {
+		if result := program.Run(t, program.Command(t, "kubectl", "--kubeconfig="+kubeconfig, "get", "nodes")); result.ExitCode != 0 {
+			return errors.New(result.Stderr)
+		}
+		return nil
+	})
 	assertGivesUp(t, kubeconfig, "grant list and watch on poddisruptionbudgets.policy")
 	result := harness.RunCommand(t, "report", "--kubeconfig="+kubeconfig)
 	assert.Zero(t, result.ExitCode)

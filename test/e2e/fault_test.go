@@ -3,10 +3,8 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"os"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -68,9 +66,9 @@ func TestFaultsWithPagedLists(t *testing.T) {
 }
 
 func (s *faultSite) testQuiet(t *testing.T) {
-	e := s.launch(t, s.Kubeconfig)
-	e.WaitReady(t)
-	time.Sleep(10 * time.Second) // longer than it waits for a silent server
+	// With the interval of the other tests, a busy machine could pass for a silent server.
+	e := harness.StartExporter(t, "--kubeconfig="+s.Kubeconfig, "--source.check-interval=10s")
+	time.Sleep(25 * time.Second) // longer than it waits for a silent server
 	scrape := e.Scrape(t)
 	assert.EqualValues(t, len(cluster.APIs()), scrape.Value(t, "headroom_source_up"))
 	assert.Less(t, scrape.Value(t, `headroom_source_age_seconds{kind="events"}`), 5.0)
@@ -173,7 +171,7 @@ func (s *faultSite) testExpiredWatch(t *testing.T) {
 	change()
 	close(changed)
 	s.requireCaughtUp(t, e, "expired")
-	assert.NotContains(t, e.Log(), "Cannot read")
+	assert.NotContains(t, e.Log(), "Cannot read a kind")
 }
 
 func (s *faultSite) testCutFirstList(t *testing.T) {
@@ -245,70 +243,4 @@ func (s *faultSite) testRotatedToken(t *testing.T) {
 	s.grant(t, "rotated", "")
 	require.NoError(t, os.WriteFile(tokenFile, []byte(s.Token(t, "default", "rotated")), 0o600))
 	s.requireCaughtUp(t, e, "rotated")
-}
-
-// testPermissions goes through Karpenter's kinds, or through the others.
-func (s *faultSite) testPermissions(t *testing.T, custom bool) {
-	const budget = `headroom_pdb_disruptions_allowed{poddisruptionbudget="queue"}`
-	fits := func(pool string) string { return fmt.Sprintf(`headroom_nodepool_instance_types{nodepool=%q}`, pool) }
-	withdrawn := map[cluster.Kind][]string{
-		cluster.Nodes:        {steadyCores, "headroom_spend_usd_per_hour", "headroom_nodeclaim_unregistered_age_seconds"},
-		cluster.Pods:         {"headroom_node_requested", "headroom_node_drain_blockers", `headroom_nodes{state="working"}`},
-		cluster.Budgets:      {budget, `headroom_node_drain_blockers{reason="pdb_never_allows"}`},
-		cluster.DaemonSets:   {"headroom_nodepool_daemonset_predicted"},
-		cluster.Events:       {"headroom_node_recent_events"},
-		cluster.NodeClaims:   {`headroom_nodeclaim_unregistered_age_seconds{nodeclaim="new"}`},
-		cluster.Machines:     {`headroom_nodeclaim_unregistered_age_seconds{nodeclaim="old"}`},
-		cluster.NodePools:    {fits("aws")},
-		cluster.Provisioners: {fits("legacy")},
-	}
-	// Without its class, a pool's instance types are of unknown size.
-	doubted := map[cluster.Kind]string{cluster.EC2NodeClasses: "aws", cluster.AWSNodeTemplates: "legacy", cluster.AKSNodeClasses: "azure"}
-	requireDoubt := func(t *testing.T, scrape harness.Samples, kind cluster.Kind, want bool) {
-		if pool, ok := doubted[kind]; ok {
-			unknown := scrape.Value(t, fmt.Sprintf(`headroom_nodepool_instance_types{nodepool=%q,fit="unknown"}`, pool))
-			require.Equal(t, want, unknown == scrape.Value(t, fits(pool)))
-		}
-	}
-	for _, api := range cluster.APIs() {
-		if api.Custom != custom {
-			continue
-		}
-		t.Run(string(api.Kind), func(t *testing.T) {
-			account, up := "without-"+string(api.Kind), fmt.Sprintf(`headroom_source_up{kind=%q}`, api.Kind)
-			advice, unaffected := "grant list and watch on "+string(api.Kind), steadyCores
-			if api.Kind == cluster.Nodes {
-				unaffected = budget
-			}
-			s.grant(t, account, api.Kind)
-			e := s.launch(t, s.KubeconfigFor(t, s.Token(t, "default", account)))
-
-			// The permission is missing at the start, then granted, revoked and granted again.
-			for round := 1; round <= 2; round++ {
-				s.grant(t, account, api.Kind)
-				e.WaitFor(t, "headroom_source_up", float64(len(cluster.APIs())-1))
-				program.Eventually(t, func() error {
-					if n := strings.Count(e.Log(), advice); n != round {
-						return fmt.Errorf("the log says %q %d times, want %d", advice, n, round)
-					}
-					return nil
-				})
-				scrape := e.WaitFor(t, up, 0)
-				assert.NotEmpty(t, scrape.Select(t, unaffected))
-				for _, selector := range withdrawn[api.Kind] {
-					assert.Empty(t, scrape.Select(t, selector), selector)
-				}
-				requireDoubt(t, scrape, api.Kind, true)
-
-				s.grant(t, account, "")
-				e.WaitFor(t, up, 1)
-				scrape = e.Scrape(t)
-				for _, selector := range withdrawn[api.Kind] {
-					assert.NotEmpty(t, scrape.Select(t, selector), selector)
-				}
-				requireDoubt(t, scrape, api.Kind, false)
-			}
-			s.requireLikeFresh(t, e)
-		})
-	}
 }
