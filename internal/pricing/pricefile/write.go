@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
-	"slices"
 	"math"
+	"slices"
 	"strconv"
 )
 
