@@ -89,6 +89,20 @@ func (s *faultSite) testForbiddenDiscovery(t *testing.T) {
 	e.WaitFor(t, claimsUp, 1)
 }
 
+// testServerThatWarmsUp has a server that is away, and then refuses discovery until it has loaded its roles.
+func (s *faultSite) testServerThatWarmsUp(t *testing.T) {
+	p := startFaultProxy(t, s.Cluster)
+	p.inject(func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) })
+	e := s.launchBehind(t, p)
+	awaitAtLeast(t, e, `headroom_source_errors_total{kind="nodeclaims"}`, 4)
+	p.inject(refusing("apis", apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no role is loaded"))))
+	e.WaitFor(t, "headroom_source_up", 5)
+	requireNoTotals(t, e)
+	p.heal()
+	s.requireLikeFresh(t, e)
+	assert.NotContains(t, e.Log(), "grant")
+}
+
 // testEmptyWatches has a proxy that answers each watch at once, with nothing.
 func (s *faultSite) testEmptyWatches(t *testing.T) {
 	p := startFaultProxy(t, s.Cluster)

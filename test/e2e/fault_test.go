@@ -57,6 +57,7 @@ func TestFaultsWithPagedLists(t *testing.T) {
 		"cut first list":         s.testCutFirstList,
 		"expired continue token": s.testExpiredContinueToken,
 		"throttling":             s.testThrottling,
+		"server that warms up":   s.testServerThatWarmsUp,
 		"broken webhook":         s.testBrokenWebhook,
 		"forbidden discovery":    s.testForbiddenDiscovery,
 		"load":                   s.testLoad,

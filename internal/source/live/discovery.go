@@ -60,6 +60,9 @@ func (s *Source) discoveryFailed(err error) {
 		err = errNoAnswer
 	}
 	p := explain(err, s.client.host, cluster.API{Kind: discoveryKind})
+	if p.cause.refusal() && s.serverWarmingUp() {
+		return
+	}
 	if p.cause == forbidden {
 		p.text = fmt.Sprintf("cannot tell whether Karpenter is installed: %v; grant get on the URLs /apis and /apis/*, as the ClusterRole system:discovery does", err)
 	}

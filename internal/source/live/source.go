@@ -159,7 +159,7 @@ func (s *Source) firstSyncOver() bool {
 	if s.over.Load() {
 		return true
 	}
-	if d := s.discovery.state(); !d.answered && !d.problem.cause.refusal() && d.failures < maxAttempts {
+	if d := s.discovery.state(); !d.answered && !d.problem.cause.refusal() && (d.failures < maxAttempts || s.serverWarmingUp()) {
 		return false
 	}
 	for _, f := range s.feeds {
@@ -172,6 +172,14 @@ func (s *Source) firstSyncOver() bool {
 	}
 	s.over.Store(true)
 	return true
+}
+
+// serverWarmingUp reports whether the server has only just come back, so that discovery deserves more time.
+func (s *Source) serverWarmingUp() bool {
+	f := s.feed(cluster.Nodes)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.warmingUp()
 }
 
 func (s *Source) feed(kind cluster.Kind) *feed {
