@@ -24,7 +24,7 @@ type Files struct {
 
 // Read reads files, folders and, for the path "-", stdin.
 func Read(paths []string, stdin io.Reader, converter *cluster.Converter) (*Files, error) {
-	s := &store{converter: converter, options: objectOptions(), entries: map[cluster.Key]entry{}, mentioned: map[cluster.Kind]bool{}}
+	s := &store{converter: converter, options: objectOptions(), times: newTimeSpeller(), entries: map[cluster.Key]entry{}, mentioned: map[cluster.Kind]bool{}}
 	for i, path := range paths {
 		if slices.Contains(paths[:i], path) {
 			continue
@@ -50,6 +50,7 @@ func (f *Files) Skipped() []error { return f.skipped }
 type store struct {
 	converter *cluster.Converter
 	options   json.Options
+	times     timeSpeller
 	entries   map[cluster.Key]entry
 	// mentioned holds the kinds of which there was an object or a typed list.
 	mentioned map[cluster.Kind]bool

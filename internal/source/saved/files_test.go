@@ -257,3 +257,15 @@ func TestFolderReadsAnyNameAndTellsWhatItPassesOver(t *testing.T) {
 	assert.ErrorContains(t, files.Skipped()[0], "failed.json: it is empty")
 	assert.ErrorContains(t, files.Skipped()[1], "pods.zip: it is a zip file")
 }
+
+func TestTimesAsOtherToolsWriteThem(t *testing.T) {
+	want := time.Date(2026, 1, 10, 12, 0, 0, 0, time.UTC)
+	for _, stamp := range []string{"2026-01-10 12:00:00+00:00", `"2026-01-10 12:00:00Z"`, "'2026-01-10T13:00:00+0100'", "2026-01-10 12:00:00"} {
+		metadata := "\nmetadata:\n  name: a\n  creationTimestamp: " + stamp + "\n"
+		files, err := Read([]string{"-"}, strings.NewReader(
+			"apiVersion: v1\nkind: Node"+metadata+"---\napiVersion: karpenter.sh/v1\nkind: NodeClaim"+metadata), cluster.NewConverter())
+		require.NoError(t, err, stamp)
+		assert.Equal(t, want, files.Snapshot().Hosts[0].Created, stamp)
+		assert.Equal(t, want, files.Snapshot().Unregistered[0].Created, stamp)
+	}
+}

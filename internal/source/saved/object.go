@@ -55,6 +55,10 @@ func (s *store) decode(t metav1.TypeMeta, value jsontext.Value) error {
 	}
 	s.mentioned[api.Kind] = true
 	o, err := s.unmarshal(api.Kind, t, value)
+	// Searching every object would slow large dumps. A custom one keeps its times as text, and so never fails on them.
+	if err != nil || api.Custom {
+		o, err = s.unmarshal(api.Kind, t, s.times.respell(value))
+	}
 	if err == nil {
 		err = checkComplete(o)
 	}
