@@ -104,6 +104,14 @@ func Age(since, now time.Time) time.Duration {
 	return max(0, now.Sub(since))
 }
 
+// Earliest takes the zero time for unknown.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
 // Condition is an entry of an object's status.conditions. The zero value means that it is absent.
 type Condition struct {
 	Status metav1.ConditionStatus

@@ -74,7 +74,7 @@ func (in *inspection) pod(pod *cluster.Pod, budgets []*Budget) {
 	if forced := in.forcedAt(pod); forced.IsZero() || in.now.Before(forced) {
 		if until, ok := in.protected(pod); ok {
 			blocked = atRest || awaited && in.chosen
-			in.block(Blocker{Pod: pod, Reason: DoNotDisrupt, Until: earliest(until, forced)}, blocked)
+			in.block(Blocker{Pod: pod, Reason: DoNotDisrupt, Until: cluster.Earliest(until, forced)}, blocked)
 		}
 		if _, reason := judge(pod, budgets); reason != "" && (awaited || !in.chosen && in.karpenterEvicts(pod)) {
 			blocked = atRest || awaited

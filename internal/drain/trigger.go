@@ -30,20 +30,20 @@ func signalled(host *cluster.Host) Node {
 			chosen = true
 		case taint.Key == autoscalerTaint:
 			scaledDown = true
-			n.Since = earliest(n.Since, unixTime(taint.Value, host.Created))
+			n.Since = cluster.Earliest(n.Since, unixTime(taint.Value, host.Created))
 		case taint.Key == corev1.TaintNodeUnschedulable && host.Cordoned:
 		default:
 			continue
 		}
 		if added := host.Taints[i].TimeAdded; added != nil {
-			n.Since = earliest(n.Since, added.Time)
+			n.Since = cluster.Earliest(n.Since, added.Time)
 		}
 	}
 	if host.Cordoned {
-		n.Since = earliest(n.Since, host.RebootStarted)
+		n.Since = cluster.Earliest(n.Since, host.RebootStarted)
 	}
 	deleting, claim := !host.Deleted.IsZero(), host.Claim
-	n.Since = earliest(n.Since, host.Deleted)
+	n.Since = cluster.Earliest(n.Since, host.Deleted)
 
 	switch {
 	case claim != nil && !claim.Deleted.IsZero(),
@@ -62,7 +62,7 @@ func signalled(host *cluster.Host) Node {
 		n.Trigger = KarpenterPending
 		// Karpenter's taint has no time, but the condition that it sets with the taint has.
 		if claim != nil && claim.Disrupting.True() {
-			n.Since = earliest(n.Since, claim.Disrupting.Since)
+			n.Since = cluster.Earliest(n.Since, claim.Disrupting.Since)
 		}
 	}
 	return n
@@ -70,7 +70,7 @@ func signalled(host *cluster.Host) Node {
 
 // readClaim adds what the claim of a node that Karpenter is terminating tells.
 func (n *Node) readClaim(claim *cluster.Claim) {
-	n.Since = earliest(n.Since, claim.Deleted)
+	n.Since = cluster.Earliest(n.Since, claim.Deleted)
 	n.Deadline = claim.Deadline
 	if n.Deadline.IsZero() && claim.HasGracePeriod && !claim.Deleted.IsZero() {
 		n.Deadline = claim.Deleted.Add(claim.GracePeriod) // as Karpenter is about to annotate
@@ -106,12 +106,4 @@ func unixTime(value string, notBefore time.Time) time.Time {
 		return t
 	}
 	return time.Time{}
-}
-
-// earliest takes the zero time for unknown.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

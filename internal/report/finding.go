@@ -219,14 +219,6 @@ func lasting(n int, longest time.Duration) string {
 	return text.Plural(n, "for ", "for up to ") + text.Age(longest)
 }
 
-// earliest takes the zero time for unknown.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
 // kubectl fills names into a command line, each quoted for the shell.
 func kubectl(format string, names ...string) string {
 	words := make([]any, len(names))

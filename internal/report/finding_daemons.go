@@ -96,7 +96,7 @@ func (f *finder) daemonShortfalls() []Finding {
 	for _, pod := range f.Snapshot.Unbound {
 		if pod.IsDaemon() {
 			at := place{daemons.Name{Namespace: pod.Namespace, DaemonSet: pod.Owner.Name}, pod.Node}
-			waiting[at] = earliest(waiting[at], cmp.Or(pod.Unschedulable, pod.Created).Time())
+			waiting[at] = cluster.Earliest(waiting[at], cmp.Or(pod.Unschedulable, pod.Created).Time())
 		}
 	}
 	type shortage struct {
@@ -112,7 +112,7 @@ func (f *finder) daemonShortfalls() []Finding {
 			continue
 		}
 		g := groups[s.Name]
-		groups[s.Name] = shortage{append(g.nodes, node), g.lacking.Max(cluster.Resources{}.With(s.Resource, s.Lacking)), earliest(g.since, since)}
+		groups[s.Name] = shortage{append(g.nodes, node), g.lacking.Max(cluster.Resources{}.With(s.Resource, s.Lacking)), cluster.Earliest(g.since, since)}
 	}
 
 	var findings []Finding

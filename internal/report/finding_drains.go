@@ -102,7 +102,7 @@ func (f *finder) drainsOf(finding *Finding, indexes []int) []*Node {
 	nodes := f.nodesAt(indexes)
 	finding.concern(Held, nodes)
 	for _, i := range indexes {
-		finding.Since = earliest(finding.Since, f.drains.Nodes[i].Since)
+		finding.Since = cluster.Earliest(finding.Since, f.drains.Nodes[i].Since)
 	}
 	if f.age(finding.Since) == 0 {
 		finding.Since = time.Time{} // first seen by this very report
@@ -244,7 +244,7 @@ func (f *finder) pinnedNodes() []Finding {
 		finding.explain(f.drains.Explain(indexes[0], pin))
 		finding.concern(Affected, nodes)
 		for _, i := range indexes {
-			finding.Since = earliest(finding.Since, f.drains.Nodes[i].PinnedSince)
+			finding.Since = cluster.Earliest(finding.Since, f.drains.Nodes[i].PinnedSince)
 		}
 		finding.Objects = nodeObjects(finding.Nodes)
 		finding.Title = fmt.Sprintf("%s %s drifted %s, but Karpenter cannot replace %s", subject(nodes),

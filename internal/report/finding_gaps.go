@@ -51,7 +51,7 @@ func (r *Report) CurrentAt() time.Time {
 	at := r.At
 	for _, kind := range []cluster.Kind{cluster.Nodes, cluster.Pods, cluster.Budgets, cluster.NodeClaims, cluster.Machines} {
 		if feed, ok := r.Snapshot.Feed(kind); ok && r.Trust(feed) == Stale {
-			at = earliest(at, feed.Current)
+			at = cluster.Earliest(at, feed.Current)
 		}
 	}
 	return at
@@ -91,7 +91,7 @@ func (r *Report) Gaps() []Gap {
 			if r.Trust(feed) != trust {
 				continue
 			}
-			gap.Kinds, gap.Since = append(gap.Kinds, feed.Kind), earliest(gap.Since, feed.Current)
+			gap.Kinds, gap.Since = append(gap.Kinds, feed.Kind), cluster.Earliest(gap.Since, feed.Current)
 			if feed.Problem != "" && !slices.Contains(gap.Problems, feed.Problem) {
 				gap.Problems = append(gap.Problems, feed.Problem)
 			}
@@ -148,7 +148,7 @@ func (f *finder) staleData() []Finding {
 		if feed.Age(f.At) < f.limits.DataStaleFor {
 			continue
 		}
-		kinds, finding.Since = append(kinds, string(feed.Kind)), earliest(finding.Since, feed.Current)
+		kinds, finding.Since = append(kinds, string(feed.Kind)), cluster.Earliest(finding.Since, feed.Current)
 		if fix := (drain.Fix{Summary: sentence(feed.Problem)}); feed.Problem != "" && !slices.Contains(finding.Fixes, fix) {
 			finding.Fixes = append(finding.Fixes, fix)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kube-headroom/kube-headroom/internal/capacity"
@@ -75,13 +74,17 @@ func (f *finder) reservesLittle(n *Node) bool {
 
 func (f *finder) explainMemory(nodes []*Node) (string, []drain.Fix) {
 	least := slices.MinFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Reserved().Memory, b.Reserved().Memory) })
-	reserves := text.Bytes(float64(least.Reserved().Memory)) + " is reserved for the system"
+	reserved := text.Bytes(float64(least.Reserved().Memory))
 	var fixes []drain.Fix
 	if f.reservesLittle(least) {
-		reserves = strings.Replace("only "+reserves, "only 0 B", "nothing", 1)
+		reserved = "only " + reserved
+		if least.Reserved().Memory == 0 {
+			reserved = "nothing"
+		}
 		fixes = append(fixes, drain.Fix{Summary: "Reserve memory with the kubelet's kubeReserved and systemReserved, and raise evictionHard, so that it evicts before the kernel kills."})
 	}
 
+	reserves := reserved + " is reserved for the system"
 	owners, pods := unboundedOwners(nodes)
 	switch {
 	case !f.Knows(cluster.Pods):

@@ -25,10 +25,12 @@ func (f *finder) stuckNodes() []Finding {
 		for _, n := range nodes {
 			price, _ := n.Price()
 			finding.LostUSD += price.USDPerHour() * f.age(n.Created).Hours()
-			finding.Since = earliest(finding.Since, n.Created)
+			finding.Since = cluster.Earliest(finding.Since, n.Created)
 		}
 		age := f.age(finding.Since)
-		finding.Title = fmt.Sprintf("%s %s been unusable %s", subject(nodes), text.Plural(len(nodes), "has", "have"), lasting(len(nodes), age))
+		titled := func(state string) string {
+			return fmt.Sprintf("%s %s been %s %s", subject(nodes), text.Plural(len(nodes), "has", "have"), state, lasting(len(nodes), age))
+		}
 		finding.Cause, finding.Fixes = f.explainStartup(nodes)
 		switch {
 		case age < f.limits.NodeStuckUninitializedFor:
@@ -37,9 +39,10 @@ func (f *finder) stuckNodes() []Finding {
 			finding.Waiting = fmt.Sprintf("Waiting usually helps: this is a fault only after %s.", text.Age(f.limits.NodeStuckUninitializedFor))
 		case nodes[0].worksAllTheSame():
 			finding.Basis, finding.LostUSD = Affected, 0
-			finding.Title = strings.Replace(finding.Title, " been unusable ", " been uninitialized ", 1)
+			finding.Title = titled("uninitialized")
 			finding.Cause += " Workloads run there all the same, but Karpenter never consolidates or replaces such a node."
 		default:
+			finding.Title = titled("unusable")
 			finding.Fixes = append(finding.Fixes, stopPaying(nodes))
 		}
 		if finding.Severity == Warning && slices.ContainsFunc(nodes, func(n *Node) bool { return costly[n.Pool] }) {
@@ -70,10 +73,11 @@ func (f *finder) costlyPools() map[string]bool {
 		}
 	}
 	for pool, machines := range f.loopingPools() {
+		if !f.hasLooped(pool) {
+			continue
+		}
 		for _, m := range machines {
-			if f.hasLooped(pool) {
-				sums[pool] += m.Price
-			}
+			sums[pool] += m.Price
 		}
 	}
 	costly := map[string]bool{}
